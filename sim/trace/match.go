@@ -1,0 +1,70 @@
+package trace
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Match selects requests, watches or objects by meaning, so that it still
+// applies after the operator's code changes. An empty field matches anything.
+type Match struct {
+	// Process is a process's name, or a pattern such as "operator*".
+	Process string `json:"process,omitempty"`
+	// Verb is a [Call] verb, or "write" for any that changes something.
+	Verb string `json:"verb,omitempty"`
+	// Resource is a plural name such as "pods", which covers its subresources
+	// too, or one subresource such as "pods/status".
+	Resource  string `json:"resource,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	// Name is an object's name, or a pattern such as "web-*".
+	Name string `json:"name,omitempty"`
+	// Labels must all be on the object.
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// Call reports whether m selects c.
+func (m Match) Call(c *Call) bool {
+	resource, subresource, hasSubresource := strings.Cut(m.Resource, "/")
+	m.Resource = resource
+	return (m.Verb == "" || m.Verb == c.Verb || m.Verb == "write" && c.Mutates()) &&
+		(!hasSubresource || subresource == c.Subresource) &&
+		m.Object(c.Ref, c.Labels) && m.ProcessName(c.Process)
+}
+
+// Object reports whether m selects an object. Process and Verb play no part.
+func (m Match) Object(ref Ref, labels map[string]string) bool {
+	if m.Resource != "" && m.Resource != ref.Resource || m.Namespace != "" && m.Namespace != ref.Namespace {
+		return false
+	}
+	for key, want := range m.Labels {
+		if got, ok := labels[key]; !ok || got != want {
+			return false
+		}
+	}
+	return glob(m.Name, ref.Name)
+}
+
+// ProcessName reports whether m selects a process. Only Process plays a part.
+func (m Match) ProcessName(name string) bool { return glob(m.Process, name) }
+
+// String describes the selection: operator create pods/web-* role=worker.
+func (m Match) String() string {
+	words := []string{m.Process, m.Verb, Ref{Resource: m.Resource, Namespace: m.Namespace, Name: m.Name}.String()}
+	for _, key := range slices.Sorted(maps.Keys(m.Labels)) {
+		words = append(words, key+"="+m.Labels[key])
+	}
+	if words = slices.DeleteFunc(words, func(w string) bool { return w == "" }); len(words) == 0 {
+		return "anything"
+	}
+	return strings.Join(words, " ")
+}
+
+func glob(pattern, name string) bool {
+	if pattern == "" || pattern == name {
+		return true
+	}
+	matched, err := path.Match(pattern, name)
+	return matched && err == nil
+}
