@@ -23,6 +23,9 @@ type Kind struct {
 	Subresources []string
 	// Generation is true if metadata.generation counts changes to the spec.
 	Generation bool
+	// NextGeneration says whether an update counts as such a change. It is set
+	// for every kind with Generation, and is asked after PrepareUpdate.
+	NextGeneration func(object, old trace.Object) bool
 	// CreateOnUpdate lets a PUT create a missing object.
 	CreateOnUpdate bool
 	// NeedsResourceVersion refuses an update that has none.
@@ -49,10 +52,23 @@ type Kind struct {
 	Allocate       func(object, old trace.Object, peers []trace.Object) field.ErrorList
 	Validate       func(object trace.Object) field.ErrorList
 	ValidateUpdate func(object, old trace.Object) field.ErrorList
+	// ValidateStatus stands in for ValidateUpdate on the status subresource.
+	ValidateStatus func(object, old trace.Object) field.ErrorList
 	// Fields are the selectable fields beyond metadata.name and metadata.namespace.
 	Fields map[string]func(object trace.Object) string
 	// Columns are the cells that kubectl prints between the name and the age.
 	Columns []Column
+}
+
+// View is a second API for the objects of a stored kind, as events.k8s.io is
+// for core events.
+type View struct {
+	// Kind has the view's own names, type, defaults and fields.
+	*Kind
+	Stored *Kind
+	// ToStored and FromStored convert. The result may share memory with the argument.
+	ToStored   func(object trace.Object) trace.Object
+	FromStored func(object trace.Object) trace.Object
 }
 
 // Column is one column of a Table reply.
