@@ -1,0 +1,6 @@
+package properties
+
+// Builtin returns the built-in invariants, the most telling first.
+func Builtin() []Invariant {
+	return []Invariant{}
+}
