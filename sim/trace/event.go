@@ -20,6 +20,7 @@ const (
 	// Settled says that nothing but periodic work was left. Probes precede it.
 	Settled Type = "settled"
 	// Busy says that the world failed to settle. Message has what kept it busy.
+	// With the Name [BusyHotLoop] or [BusyOverrun] it also cuts the run short.
 	Busy Type = "busy"
 	// Request is a Call leaving its process.
 	Request Type = "request"
@@ -59,6 +60,12 @@ const (
 	PhaseWorkload = "workload"
 	PhaseHeal     = "heal"
 	PhaseEnd      = "end"
+)
+
+// Names of the [Busy] events that cut a run short.
+const (
+	BusyHotLoop = "hot-loop" // Call was repeated many times a second, on and on
+	BusyOverrun = "overrun"  // the trace reached its size limit
 )
 
 // Names of [WatchEnd] events.

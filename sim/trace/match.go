@@ -11,17 +11,17 @@ import (
 // applies after the operator's code changes. An empty field matches anything.
 type Match struct {
 	// Process is a process's name, or a pattern such as "operator*".
-	Process string `json:"process,omitempty"`
+	Process string `json:"process,omitempty" yaml:"process,omitempty"`
 	// Verb is a [Call] verb, or "write" for any that changes something.
-	Verb string `json:"verb,omitempty"`
+	Verb string `json:"verb,omitempty" yaml:"verb,omitempty"`
 	// Resource is a plural name such as "pods", which covers its subresources
 	// too, or one subresource such as "pods/status".
-	Resource  string `json:"resource,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
+	Resource  string `json:"resource,omitempty" yaml:"resource,omitempty"`
+	Namespace string `json:"namespace,omitempty" yaml:"namespace,omitempty"`
 	// Name is an object's name, or a pattern such as "web-*".
-	Name string `json:"name,omitempty"`
+	Name string `json:"name,omitempty" yaml:"name,omitempty"`
 	// Labels must all be on the object.
-	Labels map[string]string `json:"labels,omitempty"`
+	Labels map[string]string `json:"labels,omitempty" yaml:"labels,omitempty"`
 }
 
 // Call reports whether m selects c.
