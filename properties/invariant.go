@@ -2,8 +2,11 @@ package properties
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/squall/squall/properties/internal/history"
+	"github.com/squall/squall/properties/internal/outcome"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -24,6 +27,7 @@ type Evidence struct {
 	rules      *Rules
 	references []*trace.Trace
 	invariant  string
+	analysis   *traceAnalysis
 
 	violations []trace.Violation
 	judged     bool
@@ -58,17 +62,11 @@ func (e *Evidence) Await(until time.Duration) bool {
 // Deadline is the time by which the world must have converged: [Rules.Deadline]
 // after the faults were healed, or after now if they have not been.
 func (e *Evidence) Deadline() time.Duration {
-	healed := e.Trace.Duration()
-	for phase := range e.Trace.Of(trace.Phase) {
-		if phase.Name == trace.PhaseHeal {
-			healed = phase.At
-		}
-	}
-	return healed + e.rules.deadline()
+	return e.history().HealedAt() + e.rules.deadline()
 }
 
 // Violate records a violation. cause is as in [trace.Violation]. story has the
-// events that explain it, ending with the one at fault; nil ones are skipped.
+// events that explain it, the latest being the one at fault; nil ones are skipped.
 func (e *Evidence) Violate(cause string, story []*trace.Event, format string, args ...any) {
 	e.record(false, cause, story, fmt.Sprintf(format, args...))
 }
@@ -81,10 +79,8 @@ func (e *Evidence) Warn(cause string, story []*trace.Event, format string, args 
 // record keeps the first finding for each cause: a storm repeats it many times.
 func (e *Evidence) record(warning bool, cause string, story []*trace.Event, message string) {
 	e.judged = true
-	for _, known := range e.violations {
-		if known.Cause == cause && known.Warning == warning {
-			return
-		}
+	if e.recorded(warning, cause) {
+		return
 	}
 	violation := trace.Violation{Invariant: e.invariant, Message: message, Cause: cause, Warning: warning}
 	for _, event := range story {
@@ -92,5 +88,63 @@ func (e *Evidence) record(warning bool, cause string, story []*trace.Event, mess
 			violation.Events = append(violation.Events, event.Seq)
 		}
 	}
+	slices.Sort(violation.Events)
+	violation.Events = slices.Compact(violation.Events)
 	e.violations = append(e.violations, violation)
 }
+
+func (e *Evidence) recorded(warning bool, cause string) bool {
+	return slices.ContainsFunc(e.violations, func(v trace.Violation) bool { return v.Cause == cause && v.Warning == warning })
+}
+
+// judge records a violation if the behaviour cannot be intended, and else a warning.
+func (e *Evidence) judge(certain bool, cause string, story []*trace.Event, format string, args ...any) {
+	e.record(!certain, cause, story, fmt.Sprintf(format, args...))
+}
+
+// roughly rounds a duration for a message.
+func roughly(d time.Duration) time.Duration {
+	switch {
+	case d >= time.Minute:
+		return d.Round(time.Second)
+	case d >= time.Second:
+		return d.Round(100 * time.Millisecond)
+	default:
+		return d.Round(time.Millisecond)
+	}
+}
+
+// traceAnalysis is worked out on demand and shared by the invariants of one judgement.
+type traceAnalysis struct {
+	history    *history.History
+	references []*outcome.Run
+	pairs      []outcome.Pair
+	paired     bool
+}
+
+func (e *Evidence) history() *history.History {
+	if e.analysis.history == nil {
+		e.analysis.history = history.New(e.Trace)
+	}
+	return e.analysis.history
+}
+
+func (e *Evidence) referenceRuns() []*outcome.Run {
+	if references := e.References(); e.analysis.references == nil {
+		for _, reference := range references {
+			e.analysis.references = append(e.analysis.references, outcome.NewRun(history.New(reference)))
+		}
+	}
+	return e.analysis.references
+}
+
+// pairs returns the user's objects that can be compared with the reference runs.
+func (e *Evidence) pairs() []outcome.Pair {
+	if references := e.referenceRuns(); len(references) > 0 && !e.analysis.paired {
+		e.analysis.pairs, e.analysis.paired = outcome.Pairs(outcome.NewRun(e.history()), references), true
+	}
+	return e.analysis.pairs
+}
+
+// lastFault returns the fault that a story about an end state should mention.
+func (e *Evidence) lastFault() *trace.Event { return e.history().Last(trace.Fault) }

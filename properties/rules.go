@@ -2,7 +2,9 @@ package properties
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/squall/squall/sim/trace"
@@ -14,6 +16,10 @@ const (
 	defaultDeadline = 20 * time.Minute
 	// Long enough for a cache that expires its entries hourly.
 	defaultGrace = 65 * time.Minute
+	// A Deployment gives its pods ten minutes to start.
+	defaultNotice = 11 * time.Minute
+	// Three attempts is the least that a retry loop commonly makes.
+	defaultFaultBudget = 2
 )
 
 // Rules choose and tune the invariants. The zero value is all the built-in ones.
@@ -31,10 +37,45 @@ type Rules struct {
 	// Grace is how long an operator may remember an object that is gone. The
 	// default is 65 minutes.
 	Grace time.Duration
+	// Notice is how long a pod may be dead or unable to start before its owner must
+	// show it. The default is 11 minutes.
+	Notice time.Duration
+	// Goal is the state that converges requires: it returns nil once that is
+	// reached. The default is the phases, conditions and children of the reference run.
+	Goal func(*State) error
+	// Flows are the connections that reachable requires.
+	Flows []Flow
+	// FaultBudget is how many of the operator's requests may fail before
+	// same-outcome accepts that its retries ran out. The default is 2.
+	FaultBudget int
+	// IgnoreFields are left out by same-outcome, with all that is under them:
+	// "status.leader". A * stands for any text.
+	IgnoreFields []string
+	// IgnoreProbes are probe paths left out by no-stale-entries and bounded-growth,
+	// with all that is under them: "Reconciler.recent". A * stands for any text.
+	IgnoreProbes []string
 }
 
 func (r *Rules) deadline() time.Duration { return cmp.Or(r.Deadline, defaultDeadline) }
 func (r *Rules) grace() time.Duration    { return cmp.Or(r.Grace, defaultGrace) }
+func (r *Rules) notice() time.Duration   { return cmp.Or(r.Notice, defaultNotice) }
+func (r *Rules) faultBudget() int        { return cmp.Or(r.FaultBudget, defaultFaultBudget) }
+
+func (r *Rules) strict(call *trace.Call) bool {
+	return slices.ContainsFunc(r.Strict, func(m trace.Match) bool { return m.Call(call) })
+}
+
+// pathIgnorer reports whether a path is, or is under, one of the patterns.
+func pathIgnorer(patterns []string) func(path string) bool {
+	if len(patterns) == 0 {
+		return func(string) bool { return false }
+	}
+	quoted := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		quoted[i] = strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")), `\*`, ".*")
+	}
+	return regexp.MustCompile(`^(` + strings.Join(quoted, "|") + `)($|[.\[:])`).MatchString
+}
 
 // Judgement is what the invariants made of one trace.
 type Judgement struct {
@@ -53,8 +94,9 @@ type Judgement struct {
 // Judge checks a trace. references are as in [Evidence.References].
 func (r Rules) Judge(t *trace.Trace, references ...*trace.Trace) Judgement {
 	var j Judgement
+	analysis := &traceAnalysis{}
 	for _, invariant := range r.enabled() {
-		e := &Evidence{Trace: t, rules: &r, references: references, invariant: invariant.Name}
+		e := &Evidence{Trace: t, rules: &r, references: references, invariant: invariant.Name, analysis: analysis}
 		invariant.Check(e)
 		for _, v := range e.violations {
 			if v.Warning {

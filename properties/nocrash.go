@@ -1,0 +1,98 @@
+package properties
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/squall/squall/properties/internal/history"
+	"github.com/squall/squall/sim/trace"
+)
+
+// An operator that exits this soon after its start had not finished starting.
+const operatorStartUp = time.Minute
+
+var (
+	leaseLossMessage = regexp.MustCompile(`(?i)leader ?election lost|(lost|losing) (the |its )?(leader|lease)|(leadership|lease) (was )?lost|stopped leading`)
+	cacheSyncMessage = regexp.MustCompile(`(?i)caches? .*sync|sync.* caches?`)
+	stackFrameLine   = regexp.MustCompile(`(?m)^(\S.*)\n\t(\S.*\.go:\d+)`)
+	libraryFunction  = regexp.MustCompile(`^(created by )?(panic\(|k8s\.io/|sigs\.k8s\.io/controller-runtime/|github\.com/squall/squall/(sim|internal)[./]|(runtime|internal|sync|time|testing|reflect|context|net|encoding)[./])`)
+)
+
+func checkNoCrash(e *Evidence) {
+	h := e.history()
+	for _, event := range h.All(trace.Process) {
+		e.Judged()
+		message, _, _ := strings.Cut(event.Message, "\n")
+		story := []*trace.Event{lastFaultBefore(h, event), event}
+		switch {
+		case event.Name == trace.ProcessPanicked && !leaseLossMessage.MatchString(message):
+			e.Violate(cmp.Or(crashSite(event.Stack), "panic"), story, "%s panicked: %s", h.Who(event.Process), message)
+		case event.Name == trace.ProcessStuck:
+			e.Violate(cmp.Or(crashSite(event.Stack), "stuck"), story, "%s is stuck: %s", h.Who(event.Process), cmp.Or(message, "it deadlocked or spun"))
+		case event.Name == trace.ProcessExited && h.IsOperator(event.Process) && !exitExpected(h, event):
+			e.Violate("exit", story, "%s exited by itself: %s", h.Who(event.Process), cmp.Or(message, "it gave no error"))
+		}
+	}
+}
+
+func lastFaultBefore(h *history.History, event *trace.Event) *trace.Event {
+	for _, fault := range slices.Backward(h.All(trace.Fault)) {
+		if fault.Seq < event.Seq {
+			return fault
+		}
+	}
+	return nil
+}
+
+// crashSite returns the innermost line of a stack that is outside the libraries.
+func crashSite(stack string) string {
+	if i := strings.LastIndex(stack, "\npanic("); i >= 0 {
+		stack = stack[i+1:] // Above it are the handlers that recovered.
+	}
+	for _, frame := range stackFrameLine.FindAllStringSubmatch(stack, -1) {
+		if !libraryFunction.MatchString(frame[1]) {
+			return path.Join(path.Base(path.Dir(frame[2])), path.Base(frame[2]))
+		}
+	}
+	return ""
+}
+
+func exitExpected(h *history.History, exit *trace.Event) bool {
+	life := h.LifeOf(exit)
+	if life == nil || life.Ended != exit || exit.Fields["stopped"] == "true" || leaseLossMessage.MatchString(exit.Message) {
+		return true
+	}
+	if n := len(life.Events); n > 0 && life.Events[n-1].Name == trace.ProcessPanicked && life.Events[n-1].At == exit.At {
+		return true // Reported as the panic.
+	}
+	var led, renewing, worked bool
+	for _, x := range h.Exchanges {
+		if x.Request.Seq < life.Started.Seq || x.Request.Seq > exit.Seq || x.Process != exit.Process {
+			continue
+		}
+		wrote := x.Mutates() && x.Response != nil && x.Response.Seq < exit.Seq && x.Response.Reply.OK()
+		if x.Resource == "leases" {
+			led, renewing = led || wrote, wrote
+		}
+		worked = worked || x.Reconcile != 0 || wrote && !history.Bookkeeping(x.Ref)
+	}
+	if led && (!renewing || life.Has(trace.ProcessPaused)) {
+		return true
+	}
+	syncing := cacheSyncMessage.MatchString(exit.Message)
+	starting := syncing || !worked || exit.At-life.Started.At < operatorStartUp && !reconciled(h, life)
+	return starting && life.Started.At <= h.HealedAt() && slices.ContainsFunc(h.All(trace.Fault), func(fault *trace.Event) bool {
+		family := history.Family(fault)
+		return fault.Seq < exit.Seq && (family == "request" || family == "process" || family == "watch" && (syncing || fault.Call != nil && fault.Call.Verb == "list"))
+	})
+}
+
+func reconciled(h *history.History, life *history.Life) bool {
+	return slices.ContainsFunc(h.Exchanges, func(x *history.Exchange) bool {
+		return x.Reconcile != 0 && h.LifeOf(x.Request) == life
+	})
+}
