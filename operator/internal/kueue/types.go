@@ -14,11 +14,13 @@ import (
 
 const conditionAdmitted = "Admitted"
 
+// GroupVersion is the version of Workload that the operator uses.
+var GroupVersion = schema.GroupVersion{Group: "kueue.x-k8s.io", Version: "v1beta2"}
+
 // AddToScheme registers Workload and its list.
 func AddToScheme(scheme *runtime.Scheme) error {
-	version := schema.GroupVersion{Group: "kueue.x-k8s.io", Version: "v1beta2"}
-	scheme.AddKnownTypes(version, &Workload{}, &WorkloadList{})
-	metav1.AddToGroupVersion(scheme, version)
+	scheme.AddKnownTypes(GroupVersion, &Workload{}, &WorkloadList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }
 
