@@ -73,6 +73,28 @@ func TestLockWaitsLetTheClockAdvance(t *testing.T) {
 	})
 }
 
+func TestRestlessOutsiderDoesNotStallLockWaits(t *testing.T) {
+	var stop atomic.Bool
+	defer stop.Store(true)
+	go func() {
+		for !stop.Load() {
+			runtime.Gosched()
+		}
+	}()
+	inBubble(t, 1, func(t *testing.T) {
+		var mu sync.Mutex
+		start := time.Now()
+		mu.Lock()
+		for range 2000 { // with undiminished patience, this outlasts the test's timeout
+			time.AfterFunc(time.Second, mu.Unlock)
+			mu.Lock()
+		}
+		if got := time.Since(start); got != 2000*time.Second {
+			t.Errorf("waited %v, want 2000s", got)
+		}
+	})
+}
+
 func TestLockWaiterIsNotStarved(t *testing.T) {
 	inBubble(t, 1, func(t *testing.T) {
 		var mu sync.Mutex
@@ -206,7 +228,7 @@ func TestGarbageIsCollected(t *testing.T) {
 	inBubble(t, 1, func(t *testing.T) {
 		var stats runtime.MemStats
 		for range 40 {
-			sink = make([]byte, 8<<20)
+			garbage(8 << 20)
 			exact.Collect()
 			if runtime.ReadMemStats(&stats); stats.HeapAlloc > 100<<20 {
 				t.Fatalf("the heap holds %d MiB", stats.HeapAlloc>>20)

@@ -30,8 +30,10 @@ var (
 	lazyOrder  = sync.OnceValue(func() []int { return slices.Collect(maps.Values(numbered(40))) })
 	counters   = sync.Pool{New: func() any { return new(int) }}
 	logLock    sync.Mutex // also taken outside the bubble
-	sink       []byte
 )
+
+//go:noinline
+func garbage(size int) []byte { return make([]byte, size) }
 
 func numbered(n int) map[string]int {
 	m := map[string]int{}
@@ -141,8 +143,7 @@ func keepBusy(log logFunc) {
 	for i := range 3 {
 		wg.Go(func() {
 			for range 8 {
-				sink = make([]byte, 1<<20)
-				sha256.Sum256(sink)
+				sha256.Sum256(garbage(1 << 20))
 				_, _ = os.Stat(".")
 				log(i)
 			}
