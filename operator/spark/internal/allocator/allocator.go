@@ -51,6 +51,9 @@ type slot struct {
 // running trusts a registration over the pod, whose news may be late.
 func (s *slot) running() bool { return s.registered || s.status.State == policy.Running }
 
+// maybeForeign reports whether the pod of this name could be someone else's.
+func (s *slot) maybeForeign() bool { return s.disputed && !s.seen && !s.registered }
+
 // Allocator creates, follows and deletes executor pods.
 type Allocator struct {
 	Options
@@ -218,10 +221,10 @@ func (a *Allocator) whyShort(verdict policy.Verdict, room int) string {
 	switch {
 	case verdict.Degrade:
 		return facts.ShortFailureLimit
-	case room > 0 && a.creates.Failing():
-		return facts.ShortAPIError
 	case room > 0 && a.Host.Clock.Now().Before(a.backoffUntil):
 		return facts.ShortBackingOff
+	case room > 0 && a.creates.Failing():
+		return facts.ShortAPIError
 	case room > 0 || a.anyUnseen():
 		return facts.ShortRequesting
 	}

@@ -98,7 +98,7 @@ func (a *Allocator) slotFor(pod *corev1.Pod) *slot {
 	if !metav1.IsControlledBy(pod, a.Host.Pod) {
 		// An earlier driver of our name left it. If it made our create fail, that
 		// slot is empty; if it went before our create, this news is old.
-		if s != nil && s.disputed && !s.seen && !s.registered {
+		if s != nil && s.maybeForeign() {
 			a.writeOff(s)
 		}
 		return nil

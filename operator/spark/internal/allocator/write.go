@@ -52,7 +52,9 @@ type disposal struct {
 }
 
 func (a *Allocator) dispose(s *slot, keep bool) {
-	a.disposals = append(a.disposals, disposal{a.Blueprint.name(s.id), keep})
+	if !s.maybeForeign() {
+		a.disposals = append(a.disposals, disposal{a.Blueprint.name(s.id), keep})
+	}
 }
 
 func (a *Allocator) disposeNext() bool {

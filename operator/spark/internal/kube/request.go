@@ -36,6 +36,13 @@ type hintReader struct{ next http.RoundTripper }
 type pacerKey struct{}
 
 func (h hintReader) RoundTrip(request *http.Request) (*http.Response, error) {
+	// A timeout cuts client-go's own wait short, and it then resends at once.
+	if err := request.Context().Err(); err != nil {
+		if request.Body != nil {
+			_ = request.Body.Close()
+		}
+		return nil, err
+	}
 	response, err := h.next.RoundTrip(request)
 	if pacer, ok := request.Context().Value(pacerKey{}).(*Pacer); ok && err == nil {
 		if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
