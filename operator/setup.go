@@ -41,9 +41,6 @@ type Options struct {
 	Backoff Backoff
 	// Facts receives the facts listed in this package, from several goroutines at once.
 	Facts func(name string, keyValues ...string)
-	// Inspect is called once with a pointer to the reconciler, for tools that
-	// watch its memory. The retry tracker's map is at Reconciler.retries.entries.
-	Inspect func(reconciler any)
 	// Policies replaces decisions of the operator. Package defects fills it.
 	Policies []policy.Change
 }
@@ -67,6 +64,8 @@ func (o Options) controller() controller.Options {
 }
 
 // Setup adds the application and cluster controllers to a manager whose scheme has been through AddToScheme.
+// Their shared reconciler is added as a runnable too. Tools that watch its memory
+// find the retry tracker's map at Reconciler.retries.entries.
 func Setup(mgr ctrl.Manager, opts Options) error {
 	creates, err := createClient(mgr)
 	if err != nil {
@@ -78,9 +77,6 @@ func Setup(mgr ctrl.Manager, opts Options) error {
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Creates: creates, HasKueue: !meta.IsNoMatchError(err),
 		Clock: opts.clock(), Backoff: opts.Backoff, Policy: policy.New(opts.Policies...), Facts: opts.Facts,
 	})
-	if opts.Inspect != nil {
-		opts.Inspect(reconciler)
-	}
 
 	applications := ctrl.NewControllerManagedBy(mgr).For(&api.SparkApplication{}).WithOptions(opts.controller()).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(applicationOf))

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/yaml"
 
@@ -45,6 +46,18 @@ func (s *throttlingServer) RoundTrip(request *http.Request) (*http.Response, err
 	return reply.Result(), err
 }
 
+type spyManager struct {
+	ctrl.Manager
+	reconciler *control.Reconciler
+}
+
+func (m *spyManager) Add(runnable manager.Runnable) error {
+	if reconciler, ok := runnable.(*control.Reconciler); ok {
+		m.reconciler = reconciler
+	}
+	return m.Manager.Add(runnable)
+}
+
 func TestSetupParksWithoutResending(t *testing.T) {
 	scheme := runtime.NewScheme()
 	require.NoError(t, AddToScheme(scheme))
@@ -60,17 +73,16 @@ func TestSetupParksWithoutResending(t *testing.T) {
 			Client:         client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&api.SparkApplication{}}}},
 		})
 		require.NoError(t, err)
-		var reconciler *control.Reconciler
+		spy := &spyManager{Manager: mgr}
 		var facts []string
-		require.NoError(t, Setup(mgr, Options{
+		require.NoError(t, Setup(spy, Options{
 			Backoff: Backoff{Jitter: -1},
-			Inspect: func(r any) { reconciler = r.(*control.Reconciler) },
 			Facts:   func(name string, fields ...string) { facts = append(facts, name+" "+strings.Join(fields, " ")) },
 		}))
 		require.NoError(t, SetupKueue(mgr, Options{}))
-		assert.False(t, reconciler.HasKueue)
+		assert.False(t, spy.reconciler.HasKueue)
 
-		result, err := reconciler.ReconcileApplication(t.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Namespace: "ns", Name: "pi"}})
+		result, err := spy.reconciler.ReconcileApplication(t.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Namespace: "ns", Name: "pi"}})
 		require.NoError(t, err)
 		assert.Equal(t, 7*time.Second, result.RequeueAfter)
 		assert.Equal(t, 1, server.creates)

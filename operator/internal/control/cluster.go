@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -72,7 +73,8 @@ func (s standalone) repair(ctx context.Context) error {
 			return err
 		}
 		if err != nil || !metav1.IsControlledBy(set, s.cluster) {
-			return s.createChildren(ctx)
+			// Until the cache has it, its deletion could pass without an event.
+			return cmp.Or(s.createChildren(ctx), error(later(longestRequeue)))
 		}
 	}
 	return nil

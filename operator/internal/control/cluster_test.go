@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/squall/squall/operator/api"
 )
@@ -43,6 +44,13 @@ func TestClusterReplacesItsStatefulSets(t *testing.T) {
 		require.NoError(w, w.server.Delete(w.Context(), get(w, "pi-worker", &appsv1.StatefulSet{})))
 		w.run(time.Second)
 		assert.True(w, w.exists("pi-worker", &appsv1.StatefulSet{}))
+	})
+	inWorld(t, "deleted before the cache saw it", func(w *world) {
+		w.stale["StatefulSet/pi-worker"] = nil
+		w.submitCluster(nil)
+		result, err := w.reconciler.ReconcileCluster(w.Context(), reconcile.Request{NamespacedName: named("pi")})
+		require.NoError(w, err)
+		assert.Positive(w, result.RequeueAfter)
 	})
 	inWorld(t, "left by a namesake", func(w *world) {
 		w.submitCluster(nil)
