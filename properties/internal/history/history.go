@@ -29,6 +29,7 @@ type History struct {
 	byProcess  map[string][]*Life
 	attributed bool
 	sightings  map[types.UID][]Sighting
+	deletes    map[trace.Ref][]int
 }
 
 // Exchange is a request and its response, which is nil until there is one.

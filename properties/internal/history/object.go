@@ -137,6 +137,19 @@ func (h *History) Named(ref trace.Ref, seq int) *Object {
 	return nil
 }
 
+// Condemned reports whether a process had asked to delete o before position seq.
+func (h *History) Condemned(o *Object, seq int) bool {
+	if h.deletes == nil {
+		h.deletes = map[trace.Ref][]int{}
+		for _, x := range h.Exchanges {
+			if x.Verb == "delete" {
+				h.deletes[x.Ref] = append(h.deletes[x.Ref], x.Request.Seq)
+			}
+		}
+	}
+	return slices.ContainsFunc(h.deletes[o.Ref], func(sent int) bool { return sent > o.Created().Seq && sent < seq })
+}
+
 // Existing returns the objects of one resource as they were just before position seq.
 func Existing[T trace.Object](h *History, resource string, seq int) []T {
 	var found []T

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,7 +74,7 @@ func (p Pair) lasting(all []Pair, at func(seq int) *Difference) *Difference {
 // than the references were watched. Had they run longer, they might have moved too.
 func (p Pair) rests() []int {
 	const pause, limit = 2 * time.Second, 32
-	watched := p.References[0].Run.Duration() - p.References[0].Run.lastInput
+	watched := p.Run.Duration()
 	writes := slices.Clone(p.Subject.Writes)
 	for _, o := range p.Family() {
 		writes = append(writes, o.Writes...)
@@ -283,10 +284,10 @@ func assigned(path, value string) bool {
 	case top == "metadata" && !strings.HasPrefix(path, "metadata.labels."):
 		return true
 	}
-	return IsTimestamp(value) || looksLikeUID(value) || containsAny(path, "clusterip", "nodeport", "nodename",
+	return accidental.MatchString(value) || containsAny(path, "clusterip", "nodeport", "nodename",
 		"volumename", "kube-api-access", "hash", "checksum", "revision", "generation", "resourceversion")
 }
 
-func looksLikeUID(value string) bool {
-	return len(value) == 36 && strings.Count(value, "-") == 4
-}
+// accidental finds a time, a UID or an IP address anywhere in a value. Runs without
+// faults may well agree on these, since they keep the same pace.
+var accidental = regexp.MustCompile(`\d{9}|\d\d:\d\d:\d\d|[0-9a-f]{8}-[0-9a-f]{4}-|\d+\.\d+\.\d+\.\d+`)

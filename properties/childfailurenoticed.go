@@ -1,0 +1,181 @@
+package properties
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/properties/internal/history"
+	"github.com/squall/squall/properties/internal/outcome"
+	"github.com/squall/squall/sim/trace"
+)
+
+// podOrdeal is a stretch of time in which a pod was dead or could not start.
+type podOrdeal struct {
+	pod     *history.Object
+	subject *history.Object
+	onset   *trace.Event
+	// end is nil while it lasts.
+	end *trace.Event
+}
+
+// checkChildFailureNoticed judges pods that an operator made itself. Those of a
+// Deployment or a Job show in that object's status.
+func checkChildFailureNoticed(e *Evidence) {
+	h := e.history()
+	for _, pod := range h.Objects {
+		if pod.Resource != "pods" || !h.IsOperator(pod.Maker()) || h.Subject(pod) == nil {
+			continue
+		}
+		ordeal := podOrdeal{pod: pod, subject: h.Subject(pod)}
+		for _, write := range pod.Writes {
+			switch {
+			case ordeal.onset == nil && podTrouble(write.Change.Object) != "" && write.Change.Object.GetDeletionTimestamp() == nil && write != pod.Gone:
+				ordeal.onset = write
+			case ordeal.onset != nil && (write == pod.Doomed || podRecovered(write.Change.Object)):
+				ordeal.end = write
+				judgePodOrdeal(e, ordeal)
+				ordeal.onset, ordeal.end = nil, nil
+			}
+		}
+		if ordeal.onset != nil {
+			judgePodOrdeal(e, ordeal)
+		}
+	}
+}
+
+// podTrouble says, to follow "has", why an object is a pod that does no work.
+func podTrouble(object trace.Object) string {
+	pod, ok := object.(*corev1.Pod)
+	switch {
+	case !ok:
+		return ""
+	case pod.Status.Phase == corev1.PodFailed:
+		return "been Failed"
+	case outcome.Unschedulable(pod):
+		return "been unschedulable"
+	}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		switch waiting := status.State.Waiting; {
+		case waiting == nil:
+		case strings.Contains(waiting.Reason, "Image"):
+			return "been unable to pull its image"
+		case waiting.Reason == "CrashLoopBackOff" || strings.HasSuffix(waiting.Reason, "Error"):
+			return "been unable to start its containers"
+		}
+	}
+	return ""
+}
+
+func podRecovered(object trace.Object) bool {
+	pod, ok := object.(*corev1.Pod)
+	return !ok || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodRunning && podTrouble(pod) == ""
+}
+
+func judgePodOrdeal(e *Evidence, ordeal podOrdeal) {
+	e.Judged()
+	h := e.history()
+	over := ordeal.end
+	if doomed := ordeal.subject.Doomed; doomed != nil && (over == nil || doomed.Seq < over.Seq) {
+		over = doomed
+	}
+	if over != nil && over.At < ordeal.onset.At+e.rules.notice() {
+		return
+	}
+	until := h.End()
+	if over != nil {
+		until = over.Seq
+	}
+	if ordeal.answered(h, until) {
+		return
+	}
+	due := ordeal.due(h, until, e.rules.notice())
+	if over != nil && over.At < due || over == nil && e.Await(due) {
+		return
+	}
+	status := outcome.StatusOf(ordeal.subject.At(until))
+	if status.Failed() || status.Done() || ordeal.shownAsUnready(h, status, until) {
+		return
+	}
+	trouble := podTrouble(ordeal.onset.Change.Object)
+	written := ordeal.subject.Before(until)
+	// An owner that reports nothing at all may be meant to be that simple.
+	e.judge(status.HasState(), ordeal.subject.Resource+" "+trouble, []*trace.Event{ordeal.pod.Created(), written[len(written)-1], ordeal.onset},
+		"%s has %s for %s, but it was not replaced and %s shows nothing of it", ordeal.pod.Ref, trouble, roughly(due-ordeal.onset.At), ordeal.subject.Ref)
+}
+
+// answered reports whether the operator replaced the pod, changed the owner's status
+// or tried to record a warning while the ordeal lasted.
+func (o podOrdeal) answered(h *history.History, until int) bool {
+	during := func(e *trace.Event) bool { return e.Seq > o.onset.Seq && e.Seq < until && h.IsOperator(e.Process) }
+	return slices.ContainsFunc(h.Family(o.subject), func(sibling *history.Object) bool {
+		return sibling.Resource == "pods" && during(sibling.Created())
+	}) || slices.ContainsFunc(o.subject.Writes, func(write *trace.Event) bool {
+		return during(write) && !outcome.StatusOf(write.Change.Previous).Same(outcome.StatusOf(write.Change.Object))
+	}) || slices.ContainsFunc(h.All(trace.Write), func(write *trace.Event) bool {
+		event, ok := write.Change.Object.(*corev1.Event)
+		return ok && during(write) && (event.InvolvedObject.UID == o.subject.UID || event.InvolvedObject.UID == o.pod.UID) &&
+			(event.Type == corev1.EventTypeWarning || strings.Contains(event.Message, o.pod.Name) && write.At > o.onset.At+time.Second)
+	}) || slices.ContainsFunc(h.Exchanges, func(x *history.Exchange) bool {
+		return x.Resource == "events" && during(x.Request) && x.Failed()
+	})
+}
+
+// due is when the operator has had the notice period free of faults of its own. An
+// outage earns as long again, since its back-off has grown meanwhile.
+func (o podOrdeal) due(h *history.History, until int, notice time.Duration) time.Duration {
+	free := o.onset.At
+	hinder := func(at time.Duration) { free = max(free, at) }
+	for _, fault := range h.All(trace.Fault) {
+		family := history.Family(fault)
+		switch {
+		case fault.Seq >= until:
+		case family == "watch" || family == "process":
+			hinder(o.firstSeen(h))
+			hinder(fault.At)
+		case family == "request":
+			hinder(fault.At)
+		}
+	}
+	for _, event := range h.All(trace.Process) {
+		if event.Seq < until && h.IsOperator(event.Process) {
+			hinder(event.At)
+		}
+	}
+	for _, x := range h.Exchanges {
+		if x.Response != nil && x.Response.Seq < until && x.Response.Reply.Fault != "" && h.IsOperator(x.Process) {
+			hinder(x.Response.At + x.Response.Reply.RetryAfter)
+		}
+	}
+	return free + notice + min(free-o.onset.At, defaultDeadline)
+}
+
+// firstSeen is when an operator was shown the trouble or, if none was, the healing.
+func (o podOrdeal) firstSeen(h *history.History) time.Duration {
+	for _, sighting := range h.Sightings(o.pod) {
+		if sighting.Revision >= o.onset.Change.Revision {
+			return sighting.At
+		}
+	}
+	return h.HealedAt()
+}
+
+func (o podOrdeal) shownAsUnready(h *history.History, status outcome.Status, until int) bool {
+	pods := 0
+	for _, sibling := range h.Family(o.subject) {
+		if sibling.Resource == "pods" && (sibling.Active(until) || sibling == o.pod) {
+			pods++
+		}
+	}
+	var versions []outcome.Status
+	for _, subject := range h.Subjects {
+		if subject.Resource == o.subject.Resource {
+			for _, write := range subject.Writes {
+				versions = append(versions, outcome.StatusOf(write.Change.Object))
+			}
+		}
+	}
+	return status.Unready(pods, versions)
+}

@@ -1,0 +1,99 @@
+package properties
+
+import (
+	"slices"
+
+	"github.com/squall/squall/properties/internal/history"
+	"github.com/squall/squall/properties/internal/outcome"
+	"github.com/squall/squall/sim/trace"
+)
+
+func checkNoOrphans(e *Evidence) {
+	h := e.history()
+	if h.Heal() == nil {
+		return
+	}
+	for _, subject := range h.Subjects {
+		if namesakes := h.Namesakes(subject.Ref); namesakes[len(namesakes)-1].Gone == nil {
+			continue // A namesake may have taken over what was left.
+		}
+		for _, o := range h.Family(subject) {
+			e.Judged()
+			// The garbage collector deals with what has an owner, as the user told it to.
+			if o.Doomed == nil && o.Owner == nil {
+				judgeOrphan(e, subject, o)
+			}
+		}
+	}
+	for _, pair := range e.pairs() {
+		if pair.Subject.Doomed == nil {
+			judgeLeftovers(e, pair)
+		}
+	}
+}
+
+func judgeOrphan(e *Evidence, subject, orphan *history.Object) {
+	h, references := e.history(), e.referenceRuns()
+	// A policy may keep what a failed run leaves.
+	certain := len(references) > 0 && !outcome.StatusOf(subject.Latest()).Failed() &&
+		!slices.ContainsFunc(references, func(r *outcome.Run) bool { return !cleanedUpAfter(r, subject.Ref, orphan.Resource) })
+	if certain && e.Await(e.Deadline()+references[0].Duration()-references[0].HealedAt()) || !certain && !h.IsOperator(orphan.Maker()) {
+		return
+	}
+	story, text := []*trace.Event{orphan.Created(), subject.Doomed, subject.Gone}, ""
+	if certain {
+		story, text = append(story, e.lastFault()), ", though it is cleaned up without the faults"
+	}
+	e.judge(certain, subject.Resource+" "+orphan.Resource, story, "%s outlived %s, for which it was made%s", orphan.Ref, subject.Ref, text)
+}
+
+// cleanedUpAfter reports whether a run made objects of a resource for a subject, and
+// removed them all once that was deleted.
+func cleanedUpAfter(run *outcome.Run, subject trace.Ref, resource string) bool {
+	cleaned := false
+	for _, incarnation := range run.Namesakes(subject) {
+		for _, o := range run.Family(incarnation) {
+			if o.Resource != resource {
+				continue
+			}
+			if o.Doomed == nil || incarnation.Gone == nil {
+				return false
+			}
+			cleaned = cleaned || o.Doomed.Seq > incarnation.Doomed.Seq
+		}
+	}
+	return cleaned
+}
+
+// judgeLeftovers finds a child of a live subject that the operator deletes in every
+// reference, such as the claim of a member that was scaled away.
+func judgeLeftovers(e *Evidence, pair outcome.Pair) {
+	for _, o := range pair.Family() {
+		if o.Doomed != nil || slices.ContainsFunc(pair.References, func(r outcome.Side) bool { return !removedForGood(r, o.Ref) }) {
+			continue
+		}
+		e.Judged()
+		// Another child may have been removed in its place.
+		spare := !slices.ContainsFunc(pair.References, func(r outcome.Side) bool { return countKept(r, o.Resource) >= countKept(pair.Side, o.Resource) })
+		if !spare || pair.Failed() || pair.Shaken() || !pair.InStep() || e.Await(e.Deadline()+pair.Needs()) {
+			continue
+		}
+		story := append(pair.Edits(), o.Created(), e.lastFault())
+		e.Violate(pair.Subject.Resource+" "+o.Resource, story, "%s was left behind, though the operator deletes it without the faults", o.Ref)
+	}
+}
+
+func removedForGood(side outcome.Side, ref trace.Ref) bool {
+	o := side.Run.Named(ref, side.Run.End())
+	return o != nil && o.Doomed != nil && side.Run.IsOperator(o.Doomed.Process) && side.Run.Subject(o) == side.Subject && !side.Failed()
+}
+
+func countKept(side outcome.Side, resource string) int {
+	count := 0
+	for _, o := range side.Family() {
+		if o.Resource == resource && o.Doomed == nil {
+			count++
+		}
+	}
+	return count
+}
