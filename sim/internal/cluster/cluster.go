@@ -1,8 +1,9 @@
-// Package cluster holds the parts of a Kubernetes cluster other than the API server.
 package cluster
 
 import (
-	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -11,29 +12,98 @@ import (
 
 // Options configures a [Cluster].
 type Options struct {
-	Nodes    []*corev1.Node
+	// Nodes may be partial: a name is enough. With none there are three large
+	// ready nodes, node-1 to node-3.
+	Nodes []*corev1.Node
+	// Disabled names the [Parts] to leave out.
 	Disabled []string
 }
 
-// Cluster is the set of components. They are not written yet.
-type Cluster struct{}
+// observer is a part of the cluster. observe may only update indexes and queue work.
+type observer interface {
+	observe(change *trace.Change)
+}
+
+// parts lists every part. Its name is also the actor of its writes.
+var parts = []struct {
+	name  string
+	build func(component) observer
+}{
+	{"scheduler", newScheduler},
+	{"kubelet", newKubelet},
+	{"garbage-collector", newCollector},
+	{"namespace-controller", newNamespaceController},
+	{"node-lifecycle-controller", newNodeLifecycle},
+	{"taint-eviction-controller", newTaintEviction},
+	{"pod-garbage-collector", newPodCollector},
+	{"serviceaccount-controller", newServiceAccounts},
+	{"volume-binder", newBinder},
+	{provisionerName, newProvisioner},
+	{"volume-protection-controller", newVolumeProtection},
+	{"ephemeral-volume-controller", newEphemeralVolumes},
+}
 
 // Parts returns the names accepted in [Options.Disabled].
-func Parts() []string { return nil }
+func Parts() []string {
+	names := make([]string, len(parts))
+	for i, part := range parts {
+		names[i] = part.name
+	}
+	return names
+}
+
+// Cluster is the scheduler, the kubelets and the controllers of one world.
+type Cluster struct {
+	api       API
+	host      Host
+	options   Options
+	indexes   *indexes
+	machines  *machines
+	kubelet   *kubelet // nil if disabled
+	observers []observer
+	onRetry   []func()
+}
 
 // New returns a cluster and writes nothing.
-func New(api API, host Host, o Options) *Cluster { return &Cluster{} }
-
-func (c *Cluster) Start() error                 { return errors.New("the cluster's components are not written yet") }
-func (c *Cluster) Observe(change *trace.Change) {}
-func (c *Cluster) KillContainer(pod trace.Ref, container string, code int32, reason string) bool {
-	return false
+func New(api API, host Host, o Options) *Cluster {
+	c := &Cluster{api: api, host: host, options: o, indexes: newIndexes()}
+	c.machines = newMachines(component{c, "kubelet"})
+	c.observers = []observer{c.indexes, c.machines}
+	for _, part := range parts {
+		if c.enabled(part.name) {
+			c.observers = append(c.observers, part.build(component{c, part.name}))
+		}
+	}
+	return c
 }
-func (c *Cluster) EvictByKubelet(pod trace.Ref) bool         { return false }
-func (c *Cluster) LoseNode(name string) bool                 { return false }
-func (c *Cluster) RestoreNode(name string) bool              { return false }
-func (c *Cluster) SetDiskPressure(name string, on bool) bool { return false }
-func (c *Cluster) Retry()                                    {}
-func (c *Cluster) Resolve(fromNamespace, host string, port int) (pod *corev1.Pod, targetPort int, ok bool) {
-	return nil, 0, false
+
+func (c *Cluster) enabled(part string) bool { return !slices.Contains(c.options.Disabled, part) }
+
+// Start creates the nodes and the default StorageClass.
+func (c *Cluster) Start() error {
+	for _, name := range c.options.Disabled {
+		if !slices.Contains(Parts(), name) {
+			return fmt.Errorf("cannot disable %q: the cluster's parts are %s", name, strings.Join(Parts(), ", "))
+		}
+	}
+	if err := c.machines.start(c.options.Nodes); err != nil {
+		return err
+	}
+	return c.createDefaultClass()
+}
+
+// Observe must be told of every commit, from the first. It makes no API call,
+// so it may be called from inside one.
+func (c *Cluster) Observe(change *trace.Change) {
+	for _, o := range c.observers {
+		o.observe(change)
+	}
+}
+
+// Retry looks again at unschedulable pods and at all work whose writes failed.
+// Call it whenever a fault ends, since nothing here polls.
+func (c *Cluster) Retry() {
+	for _, retry := range c.onRetry {
+		retry()
+	}
 }
