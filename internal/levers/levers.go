@@ -45,6 +45,9 @@ type Timeline interface {
 	SettleWithin(limit time.Duration) error
 	// Sample probes every operator now.
 	Sample()
+	// SampleDeeply adds goroutines and metric series, which are slow to count, to
+	// the samples from now on.
+	SampleDeeply()
 	// CutShort reports whether the run has been ended early. Time no longer moves.
 	CutShort() bool
 }

@@ -68,6 +68,10 @@ const (
 	BusyOverrun = "overrun"  // the trace reached its size limit
 )
 
+// UnmodelledHang names the [Unmodelled] event of a run that stopped making progress
+// in real time. It has a Stack. Later runs in the same process may be affected.
+const UnmodelledHang = "hang"
+
 // Names of [WatchEnd] events.
 const (
 	WatchStopped = "stopped" // by the client, or by the end of its process
@@ -86,9 +90,9 @@ const (
 	// ProcessKilled is a crash caused by a fault or the kubelet.
 	ProcessKilled = "killed"
 	// ProcessPanicked has the panic value in Message, and a Stack. It is also
-	// recorded for a panic that a library recovered.
+	// recorded for a panic that a library recovered. Fields["source"] is the line.
 	ProcessPanicked = "panicked"
-	// ProcessStuck is a process that deadlocked or spun. It has a Stack.
+	// ProcessStuck is a process that deadlocked or spun. It has a Stack and a source.
 	ProcessStuck   = "stuck"
 	ProcessPaused  = "paused"
 	ProcessResumed = "resumed"

@@ -77,6 +77,23 @@ func (t *Trace) Duration() time.Duration {
 	return t.Events[len(t.Events)-1].At
 }
 
+// Inconclusive returns the reasons, if any, why the run proves nothing: what it
+// needed that is not modelled, and what cut it short.
+func (t *Trace) Inconclusive() []string {
+	var reasons []string
+	for _, e := range t.Events {
+		switch {
+		case e.Type == Unmodelled && e.Name == UnmodelledHang:
+			reasons = append(reasons, e.Message+"\n"+e.Stack)
+		case e.Type == Unmodelled:
+			reasons = append(reasons, "not modelled: "+e.Message)
+		case e.Type == Busy && e.Name != "":
+			reasons = append(reasons, "cut short: "+e.Message)
+		}
+	}
+	return reasons
+}
+
 // Violation is an invariant's finding about a trace.
 type Violation struct {
 	Invariant string `json:"invariant"`

@@ -1,0 +1,151 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/squall/squall/internal/manifest"
+	"github.com/squall/squall/sim/trace"
+)
+
+// installer writes what the options install, so that user faults leave it alone.
+const installer = "installer"
+
+// Apply creates each object as the user, or replaces all but the metadata and status
+// of one that exists, adding its labels and annotations. A missing namespace is
+// "default", and one that does not exist is created. The objects are not changed.
+func (w *World) Apply(objects ...client.Object) error {
+	for _, object := range objects {
+		kind, err := apiutil.GVKForObject(object, w.scheme())
+		if err != nil {
+			return fmt.Errorf("%w: add the type to Options.Scheme", err)
+		}
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object.DeepCopyObject())
+		if err != nil {
+			return err
+		}
+		desired := &unstructured.Unstructured{Object: content}
+		desired.SetGroupVersionKind(kind)
+		if err := w.apply(trace.User, desired); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ApplyFile applies the manifests in a file or a folder.
+func (w *World) ApplyFile(path string) error {
+	documents, err := manifest.Read(path)
+	if err != nil {
+		return err
+	}
+	return w.applyDocuments(trace.User, documents)
+}
+
+func (w *World) applyDocuments(actor string, documents []manifest.Document) error {
+	for _, document := range documents {
+		if err := w.apply(actor, document.Object.DeepCopy()); err != nil {
+			return document.Errorf("%w", err)
+		}
+	}
+	return nil
+}
+
+func (w *World) apply(actor string, desired *unstructured.Unstructured) error {
+	ref, namespaced, known := w.server.Resource(desired.GroupVersionKind().GroupKind())
+	if !known {
+		return fmt.Errorf("the cluster has no kind %s in %s: add its CRD", desired.GetKind(), desired.GetAPIVersion())
+	}
+	if !namespaced {
+		desired.SetNamespace("")
+	} else if err := w.ensureNamespace(desired); err != nil {
+		return err
+	}
+	ref.Namespace, ref.Name = desired.GetNamespace(), desired.GetName()
+	existing := w.server.Get(ref)
+	if existing == nil {
+		desired.SetResourceVersion("") // as saved by kubectl get
+		_, err := w.server.Create(actor, ref, desired)
+		return err
+	}
+	current, err := runtime.DefaultUnstructuredConverter.ToUnstructured(existing.DeepCopyObject())
+	if err != nil {
+		return err
+	}
+	labels, annotations := merged(existing.GetLabels(), desired.GetLabels()), merged(existing.GetAnnotations(), desired.GetAnnotations())
+	desired.Object["metadata"] = current["metadata"]
+	if status, has := current["status"]; has {
+		desired.Object["status"] = status
+	}
+	desired.SetLabels(labels)
+	desired.SetAnnotations(annotations)
+	_, err = w.server.Update(actor, ref, "", desired)
+	return err
+}
+
+func (w *World) ensureNamespace(object *unstructured.Unstructured) error {
+	if object.GetNamespace() == "" {
+		object.SetNamespace(metav1.NamespaceDefault)
+	}
+	ref := trace.Ref{Resource: "namespaces", Name: object.GetNamespace()}
+	if w.server.Get(ref) != nil {
+		return nil
+	}
+	_, err := w.server.Create(installer, ref, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}})
+	return err
+}
+
+func merged(base, extra map[string]string) map[string]string {
+	if len(base) == 0 {
+		return extra
+	}
+	all := maps.Clone(base)
+	maps.Copy(all, extra)
+	return all
+}
+
+func (w *World) scheme() *runtime.Scheme {
+	if w.options.Scheme != nil {
+		return w.options.Scheme
+	}
+	return scheme.Scheme
+}
+
+// Client reads and writes as the user: at once, with no cache and no fault. It cannot watch.
+func (w *World) Client() client.Client {
+	if w.client == nil {
+		config := &rest.Config{Host: apiHost, Transport: userTransport{w}, UserAgent: trace.User, QPS: -1}
+		var err error
+		if w.client, err = client.New(config, client.Options{Scheme: w.scheme()}); err != nil {
+			panic(fmt.Sprintf("sim: the user's fixed config was refused: %v", err))
+		}
+	}
+	return w.client
+}
+
+// userTransport serves a request on the driver's own goroutine.
+type userTransport struct{ w *World }
+
+func (t userTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	body, err := readBody(request)
+	if err != nil {
+		return nil, err
+	}
+	parsed := t.w.server.Parse(request, body)
+	if parsed.Verb == "watch" {
+		return nil, errors.New("the user's client cannot watch: read World.Trace, or use World.Start")
+	}
+	parsed.Actor = trace.User
+	return httpResponse(request, t.w.server.Serve(parsed)), nil
+}

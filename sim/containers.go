@@ -1,0 +1,104 @@
+package sim
+
+import (
+	"context"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/internal/levers"
+	"github.com/squall/squall/sim/internal/cluster"
+	"github.com/squall/squall/sim/trace"
+)
+
+// host is the world as the cluster's components see it.
+type host struct{ *World }
+
+func (h host) Now() time.Time            { return time.Now() }
+func (h host) Rand() *rand.Rand          { return h.rand }
+func (h host) Unmodelled(feature string) { h.unmodelled(feature) }
+func (h host) Note(text string)          { h.note(text) }
+
+func (h host) After(d time.Duration, f func()) (cancel func()) {
+	return h.chores.Add(h.elapsed()+d, f)
+}
+
+func (h host) Obstacle(stage cluster.Stage, pod *corev1.Pod, container string) bool {
+	for _, obstructs := range h.hooks.obstacles {
+		if obstructs(levers.Stage(stage), pod, container) {
+			return true
+		}
+	}
+	return false
+}
+
+// StartContainer names the process after its pod, as a story would.
+func (h host) StartContainer(pod *corev1.Pod, spec *corev1.Container, exited func(code int32, message string)) cluster.Container {
+	program := h.programFor(spec.Image)
+	if program == nil {
+		return nil
+	}
+	name := strings.Replace(podRef(pod).String(), "pods/", "pod/", 1)
+	if spec.Name != pod.Spec.Containers[0].Name {
+		name += "/" + spec.Name
+	}
+	p := h.newProcess(h.roster.identity(name, trace.RoleContainer, program))
+	p.pod, p.container = pod.DeepCopy(), spec.DeepCopy()
+	c := &container{Process: p}
+	p.onEnd = func(code int32, message string) {
+		c.tell(func() { exited(code, message) })
+	}
+	h.launch(p)
+	return c
+}
+
+func (w *World) programFor(image string) Program {
+	if key, found := bestPattern(w.options.Images, image); found {
+		return w.options.Images[key]
+	}
+	return nil
+}
+
+// container is a process as its kubelet sees it.
+type container struct {
+	*Process
+	killed bool
+}
+
+// tell calls the kubelet back as a chore, so never from inside one of its own steps.
+func (c *container) tell(f func()) {
+	host{c.world}.After(0, func() {
+		if !c.killed {
+			f()
+		}
+	})
+}
+
+func (c *container) PreStop(done func()) {
+	c.stopping = true
+	c.mu.Lock()
+	hook := c.preStop
+	c.mu.Unlock()
+	if hook == nil || c.dead {
+		c.tell(done)
+		return
+	}
+	c.spawn(func() {
+		ctx, cancel := context.WithCancel(c.ctx)
+		defer cancel()
+		hook(ctx)
+		c.post(func() { c.tell(done) })
+	})
+}
+
+func (c *container) Terminate() {
+	c.stopping = true
+	c.cancel()
+}
+
+func (c *container) Kill() {
+	c.killed = true
+	c.crash()
+}

@@ -1,0 +1,180 @@
+package sim
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/squall/squall/internal/levers"
+	"github.com/squall/squall/sim/internal/apiserver"
+	"github.com/squall/squall/sim/trace"
+)
+
+// Each leg of a request, and each watch event, takes this long. At zero, event
+// names would collide and loops on timestamps would hide.
+const (
+	shortestLeg = 300 * time.Microsecond
+	longestLeg  = 2500 * time.Microsecond
+)
+
+// wire is the state of the traffic between processes and the API server.
+type wire struct {
+	calls      int
+	reconciles map[types.UID]int
+	// serving is the exchange that the API server is handling.
+	serving *exchange
+	streams []*stream
+}
+
+func (w *World) latency() time.Duration { return w.jitter(shortestLeg, longestLeg) }
+
+func (w *wire) reconcileNumber(id types.UID) int {
+	if id == "" {
+		return 0
+	}
+	if w.reconciles == nil {
+		w.reconciles = map[types.UID]int{}
+	}
+	if w.reconciles[id] == 0 {
+		w.reconciles[id] = len(w.reconciles) + 1
+	}
+	return w.reconciles[id]
+}
+
+// exchange is one request on its way to the server and back. Its methods run on the driver.
+type exchange struct {
+	process   *Process
+	http      *http.Request
+	body      []byte
+	source    string
+	reconcile types.UID
+	outcome   chan outcome
+
+	request  *apiserver.Request
+	call     *trace.Call
+	fault    levers.Interference
+	stream   *stream
+	finished bool
+}
+
+type outcome struct {
+	response *http.Response
+	err      error
+}
+
+func (x *exchange) event(typ trace.Type) *trace.Event {
+	event := x.process.event(typ, "")
+	event.Call = x.call
+	return event
+}
+
+func (x *exchange) send() {
+	if x.finished || x.process.dead {
+		return
+	}
+	w := x.process.world
+	x.request = w.server.Parse(x.http, x.body)
+	x.request.Actor = x.process.name
+	w.wire.calls++
+	x.call = &trace.Call{
+		ID: w.wire.calls, Process: x.process.name, Verb: x.request.Verb, Ref: x.request.Ref,
+		Subresource: x.request.Subresource, Query: x.http.URL.RawQuery, Labels: x.request.Labels,
+		Body: x.body, Reconcile: w.wire.reconcileNumber(x.reconcile), Source: x.source,
+	}
+	if len(x.body) > 0 {
+		x.call.ContentType = x.http.Header.Get("Content-Type")
+	}
+	w.record(x.event(trace.Request))
+	for _, intercept := range w.hooks.interceptors {
+		if fault := intercept(x.call); fault != nil {
+			x.fault = *fault
+			break
+		}
+	}
+	w.after(w.latency()+x.fault.Delay, x.serve)
+}
+
+// serve runs even if the sender has died or given up: the request is on its way.
+func (x *exchange) serve() {
+	w := x.process.world
+	if x.fault.Before != nil {
+		x.fault.Before()
+	}
+	var reply *apiserver.Response
+	replaced := x.fault.Status != nil || x.fault.Drop
+	if !replaced || x.fault.Commit {
+		x.request.AsOf = x.fault.AsOf
+		outer := w.wire.serving
+		w.wire.serving = x
+		reply = w.server.Serve(x.request)
+		w.wire.serving = outer
+	}
+	if reply != nil && reply.Watch != nil {
+		if replaced || x.finished || x.process.dead {
+			reply.Watch.Close()
+		} else {
+			x.stream = openStream(x, reply.Watch)
+		}
+	}
+	if replaced {
+		reply = x.replacement()
+	}
+	if x.fault.Served != nil {
+		x.fault.Served()
+	}
+	w.after(w.latency(), func() { x.process.whenRunning(func() { x.answer(reply) }) })
+}
+
+// replacement is the fault's reply, or nil for a broken connection.
+func (x *exchange) replacement() *apiserver.Response {
+	if x.fault.Drop {
+		return nil
+	}
+	reply := x.process.world.server.Refuse(x.request, x.fault.Status)
+	if x.fault.RetryAfterSeconds > 0 {
+		reply.Header = reply.Header.Clone()
+		reply.Header.Set("Retry-After", strconv.Itoa(x.fault.RetryAfterSeconds))
+	}
+	return reply
+}
+
+func (x *exchange) answer(reply *apiserver.Response) {
+	if x.finished || x.process.dead {
+		return
+	}
+	if reply == nil {
+		x.finish(&trace.Reply{Message: errConnectionReset.Error()})
+		x.outcome <- outcome{err: errConnectionReset}
+		return
+	}
+	seen := &trace.Reply{Code: reply.Code, RetryAfter: retryHint(reply), Revision: reply.Revision, Objects: reply.Objects}
+	if reply.Status != nil {
+		seen.Reason, seen.Message = reply.Status.Reason, reply.Status.Message
+	}
+	x.finish(seen)
+	response := httpResponse(x.http, reply)
+	if x.stream != nil {
+		response.Body, response.ContentLength = x.stream.connect(), -1
+	}
+	x.outcome <- outcome{response: response}
+}
+
+// abandon is the sender giving up, by its own timeout or cancellation.
+func (x *exchange) abandon() {
+	if !x.finished && x.call != nil {
+		x.finish(&trace.Reply{Message: x.http.Context().Err().Error()})
+	}
+	x.finished = true
+	if x.stream != nil {
+		x.stream.end(trace.WatchStopped, errConnectionReset)
+	}
+}
+
+func (x *exchange) finish(reply *trace.Reply) {
+	x.finished, reply.Fault = true, x.fault.Fault
+	event := x.event(trace.Response)
+	event.Reply = reply
+	x.process.world.record(event)
+}

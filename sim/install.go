@@ -1,0 +1,125 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/squall/squall/internal/manifest"
+	"github.com/squall/squall/internal/suggest"
+	"github.com/squall/squall/sim/internal/apiserver"
+	"github.com/squall/squall/sim/internal/cluster"
+)
+
+// installs are what a world starts with.
+type installs struct {
+	crds    []*apiserver.CRD
+	objects []manifest.Document
+}
+
+// parsedInstalls is keyed by content, so that a large CRD is parsed once per process.
+var parsedInstalls sync.Map // installSource to installs
+
+type installSource struct{ name, text string }
+
+func loadInstalls(options Options) (installs, error) {
+	var all installs
+	for i, path := range slices.Concat(options.CRDs, options.Install) {
+		found, err := loadPath(path)
+		if err != nil {
+			return all, err
+		}
+		if i >= len(options.CRDs) {
+			all.objects = append(all.objects, found.objects...)
+		} else if len(found.crds) == 0 {
+			return all, fmt.Errorf("%s: holds no CustomResourceDefinition", path)
+		}
+		all.crds = append(all.crds, found.crds...)
+	}
+	for i, text := range options.InstallYAML {
+		if err := all.add(installSource{fmt.Sprintf("InstallYAML[%d]", i), text}); err != nil {
+			return all, err
+		}
+	}
+	for _, part := range options.Disable {
+		if !slices.Contains(cluster.Parts(), part) {
+			return all, fmt.Errorf("cannot disable %q%s: the cluster's parts are %s",
+				part, suggest.Nearest(part, cluster.Parts()), strings.Join(cluster.Parts(), ", "))
+		}
+	}
+	return all, nil
+}
+
+func loadPath(path string) (installs, error) {
+	var found installs
+	files, err := manifest.Files(path)
+	if err != nil {
+		return found, err
+	}
+	for _, file := range files {
+		data, err := manifest.ReadFile(file)
+		if err != nil {
+			return found, err
+		}
+		if err := found.add(installSource{file, string(data)}); err != nil {
+			return found, err
+		}
+	}
+	return found, nil
+}
+
+func (in *installs) add(source installSource) error {
+	parsed, known := parsedInstalls.Load(source)
+	if !known {
+		fresh, err := parseInstalls(source)
+		if err != nil {
+			return err
+		}
+		parsed = fresh
+		parsedInstalls.Store(source, fresh)
+	}
+	in.crds = append(in.crds, parsed.(installs).crds...)
+	in.objects = append(in.objects, parsed.(installs).objects...)
+	return nil
+}
+
+func parseInstalls(source installSource) (installs, error) {
+	var found installs
+	documents, err := manifest.Parse(source.name, []byte(source.text))
+	if err != nil {
+		return found, err
+	}
+	for _, document := range documents {
+		if document.Object.GetKind() != "CustomResourceDefinition" {
+			found.objects = append(found.objects, document)
+			continue
+		}
+		data, err := document.Object.MarshalJSON()
+		if err != nil {
+			return found, document.Errorf("%w", err)
+		}
+		crd, err := apiserver.LoadCRD(data)
+		if err != nil {
+			return found, document.Errorf("%w", err)
+		}
+		found.crds = append(found.crds, crd)
+	}
+	return found, nil
+}
+
+func (w *World) buildCluster(in installs) error {
+	// The server writes its first objects before New returns, and the cluster must see them.
+	api := &struct{ *apiserver.Server }{}
+	w.cluster = cluster.New(api, host{w}, cluster.Options{Nodes: w.options.Nodes, Disabled: w.options.Disable})
+	w.server = apiserver.New(apiserver.Options{
+		Now: time.Now, Rand: w.rand, CRDs: in.crds, EagerManagedFields: w.options.ManagedFields,
+		OnWrite: w.onWrite, OnUnmodelled: w.unmodelled, OnNote: w.note, CallWebhook: w.callWebhook,
+	})
+	api.Server = w.server
+	if err := w.cluster.Start(); err != nil {
+		return fmt.Errorf("start the cluster: %w", err)
+	}
+	return w.applyDocuments(installer, in.objects)
+}

@@ -1,0 +1,97 @@
+// Package ambient takes over, for the length of a run, the global state that the
+// Kubernetes libraries keep and that would break a simulation or leak out of one.
+package ambient
+
+import (
+	"context"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/google/uuid"
+	"github.com/prometheus/client_golang/prometheus"
+	utilrand "k8s.io/apimachinery/pkg/util/rand"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+)
+
+// Tenant is the simulated process that a goroutine belongs to.
+type Tenant interface {
+	// Panicked reports a panic that a library caught. fatal is true if the library
+	// would have let it end the process.
+	Panicked(value any, fatal bool)
+	// Exit ends the process and the calling goroutine.
+	Exit(code int)
+	Log(line Line)
+	Dial(ctx context.Context, network, address string) (net.Conn, error)
+	Registry() *prometheus.Registry
+}
+
+// noKubeconfig cannot be opened, and says why in the error that names it.
+var noKubeconfig = filepath.Join(os.DevNull, "squall forbids loading a kubeconfig during a run - use the config that it hands you")
+
+// Take makes the globals serve one run, until restore is called. Runs must take turns.
+func Take(seed uint64) (restore func()) {
+	routeLogs()
+	uuid.SetRand(&seededReader{source: rand.New(rand.NewPCG(seed, 0x75756964))})
+	utilrand.Seed(int64(seed))
+	undo := []func(){
+		func() { uuid.SetRand(nil) },
+		// The default handlers compare real and virtual time, and sleep for decades.
+		swap(&utilruntime.ErrorHandlers, []utilruntime.ErrorHandler{logUnhandled}),
+		swap(&utilruntime.ReallyCrash, false),
+		swap(&utilruntime.PanicHandlers, []func(context.Context, any){reportPanic}),
+		swap(&klog.OsExit, exit),
+		swap[http.RoundTripper](&http.DefaultTransport, newTransport()),
+		swap(&clientcmd.RecommendedHomeFile, noKubeconfig),
+		setenv("KUBECONFIG", noKubeconfig),
+		setenv("HOME", noKubeconfig),
+		setenv("KUBERNETES_SERVICE_HOST", ""),
+		setenv("GODEBUG", os.Getenv("GODEBUG")+",tracebacklabels=1"),
+		routeMetrics(),
+		forgetTenants,
+	}
+	return func() {
+		for _, f := range slices.Backward(undo) {
+			f()
+		}
+	}
+}
+
+func swap[T any](variable *T, value T) (undo func()) {
+	old := *variable
+	*variable = value
+	return func() { *variable = old }
+}
+
+// setenv drops errors: they come only from a malformed name or value.
+func setenv(name, value string) (undo func()) {
+	old, was := os.LookupEnv(name)
+	_ = os.Setenv(name, value)
+	return func() {
+		if was {
+			_ = os.Setenv(name, old)
+		} else {
+			_ = os.Unsetenv(name)
+		}
+	}
+}
+
+type seededReader struct {
+	mu     sync.Mutex
+	source *rand.Rand
+}
+
+func (r *seededReader) Read(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i := range p {
+		p[i] = byte(r.source.Uint32())
+	}
+	return len(p), nil
+}

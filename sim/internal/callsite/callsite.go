@@ -1,0 +1,82 @@
+// Package callsite finds the user's own lines among those of the libraries.
+package callsite
+
+import (
+	"fmt"
+	"path"
+	"runtime"
+	"strings"
+	"sync"
+)
+
+// Standard packages are told apart by their file's place, as a main package or a
+// module may also have a path with no dot.
+var standardRoot = func() string {
+	pcs := make([]uintptr, 1)
+	runtime.Callers(0, pcs)
+	frame, _ := runtime.CallersFrames(pcs).Next()
+	return strings.TrimSuffix(frame.File, "runtime/extern.go")
+}()
+
+var libraries = []string{
+	"k8s.io/api/", "k8s.io/apimachinery/", "k8s.io/client-go/", "k8s.io/klog/", "k8s.io/utils/clock", "k8s.io/component-base/",
+	"sigs.k8s.io/controller-runtime/", "github.com/go-logr/", "go.uber.org/zap", "go.opentelemetry.io/",
+	"github.com/prometheus/", "github.com/benbjohnson/clock", "golang.org/x/time/",
+	"github.com/squall/squall/sim.", "github.com/squall/squall/sim/",
+}
+
+// Library reports whether a qualified name, such as net/http.Client, belongs to
+// the Kubernetes libraries, what they log and measure with, or the simulator.
+func Library(name string) bool {
+	for _, prefix := range libraries {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// Line formats a position as dir/file.go:88, or returns "" if it is in a library.
+func Line(function, file string, line int) string {
+	if Library(function) || standard(function, file) {
+		return ""
+	}
+	dir, _, _ := strings.Cut(path.Base(path.Dir(file)), "@")
+	return fmt.Sprintf("%s/%s:%d", dir, path.Base(file), line)
+}
+
+func standard(function, file string) bool {
+	if standardRoot != "" {
+		return strings.HasPrefix(file, standardRoot)
+	}
+	// Built with -trimpath: a standard file's path starts with its package.
+	first, _, _ := strings.Cut(file, "/")
+	return !strings.Contains(first, ".") && !strings.HasPrefix(function, "main.")
+}
+
+var lines sync.Map // uintptr to string
+
+// Caller returns the nearest of the user's lines on the stack, or "". It looks
+// past the user's own transport wrappers, which every request goes through.
+func Caller() string {
+	var pcs [48]uintptr
+	for _, pc := range pcs[:runtime.Callers(2, pcs[:])] {
+		line, known := lines.Load(pc)
+		if !known {
+			line = resolve(pc)
+			lines.Store(pc, line)
+		}
+		if line != "" {
+			return line.(string)
+		}
+	}
+	return ""
+}
+
+func resolve(pc uintptr) string {
+	frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
+	if strings.HasSuffix(frame.Function, ".RoundTrip") {
+		return ""
+	}
+	return Line(frame.Function, frame.File, frame.Line)
+}

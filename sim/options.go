@@ -1,0 +1,85 @@
+package sim
+
+import (
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Options describe a world. The zero value is an empty cluster of three nodes.
+type Options struct {
+	// Seed decides latencies, and so the order of everything, as well as UIDs and
+	// generated names. On the exact runtime it also decides goroutine order.
+	Seed uint64
+
+	// CRDs are files or folders whose CustomResourceDefinitions are installed.
+	// Other objects in them are passed over.
+	CRDs []string
+	// Install are files or folders whose objects exist before any process starts:
+	// namespaces, ConfigMaps, webhook configurations.
+	Install []string
+	// InstallYAML is like Install, with the manifests given as text.
+	InstallYAML []string
+	// Scheme is for [World.Client] and [World.Apply]. The default has the built-in kinds.
+	Scheme *runtime.Scheme
+
+	// Operators run from the start, and are restarted whenever they end.
+	Operators []Operator
+	// Images maps an image's name, or a pattern such as "apache/spark:*", to the
+	// program that its containers run. Other containers run nothing.
+	Images map[string]Program
+	// Stubs maps a host name, or a pattern, to the HTTP service found there, by
+	// way of [Process.Dial] or http.DefaultTransport. The function is called once
+	// in each run.
+	Stubs map[string]func() http.Handler
+	// Webhooks maps a path in a webhook configuration to its handler. A [Manager]'s
+	// own webhooks need no entry.
+	Webhooks map[string]http.Handler
+
+	// Nodes replace the default three. What a node leaves out is filled in.
+	Nodes []*corev1.Node
+	// Disable turns off parts of the cluster by name, such as "kubelet".
+	Disable []string
+	// ManagedFields tracks metadata.managedFields from an object's creation. By
+	// default they appear with its first server-side apply, which is much faster.
+	ManagedFields bool
+
+	// Quiet is how long nothing must happen for the world to count as settled.
+	// The default is 90 seconds, or 2 on a real-time backend.
+	Quiet time.Duration
+	// Backend is [Virtual] by default.
+	Backend Backend
+}
+
+// Operator is a program that the world keeps running.
+type Operator struct {
+	// Name is the process's name, "operator" by default. Replicas add -1, -2...
+	Name    string
+	Program Program
+	// Replicas above 1 make a [Manager] use leader election.
+	Replicas int
+}
+
+// Backend chooses the clock and the API server.
+type Backend string
+
+const (
+	// Virtual is the simulated cluster on a virtual clock.
+	Virtual Backend = ""
+	// RealTime is the simulated cluster on the real clock, for clients outside the
+	// process. Runs do not repeat, and memory is not probed.
+	RealTime Backend = "real-time"
+)
+
+func (o *Options) quiet() time.Duration {
+	switch {
+	case o.Quiet > 0:
+		return o.Quiet
+	case o.Backend == Virtual:
+		return 90 * time.Second
+	default:
+		return 2 * time.Second
+	}
+}

@@ -1,0 +1,144 @@
+package sim
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/squall/squall/internal/exact"
+	"github.com/squall/squall/sim/internal/ambient"
+	"github.com/squall/squall/sim/trace"
+)
+
+// bootTime lets operators fill their caches and elect a leader before the body starts.
+const bootTime = time.Second
+
+var oneRunAtATime sync.Mutex
+
+// Test runs body in a new world. Beyond body's own assertions it fails t if the
+// world could not be built, a process panicked or got stuck, or the run was
+// inconclusive. Assert on the *testing.T that body is given.
+func Test(t *testing.T, options Options, body func(t *testing.T, w *World)) *trace.Trace {
+	t.Helper()
+	record, err := Run(t, options, body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for event := range record.Of(trace.Process) {
+		if event.Name == trace.ProcessPanicked || event.Name == trace.ProcessStuck {
+			t.Errorf("%s %s: %s\n%s", event.Process, event.Name, event.Message, event.Stack)
+		}
+	}
+	for _, reason := range record.Inconclusive() {
+		t.Errorf("inconclusive: %s", reason)
+	}
+	return record
+}
+
+// Run runs body in a new world and returns the trace, passing no judgement on it.
+// The operators have been running for a second when body starts. The error is
+// about the options, such as a file that cannot be read.
+func Run(t *testing.T, options Options, body func(t *testing.T, w *World)) (*trace.Trace, error) {
+	t.Helper()
+	installs, err := loadInstalls(options)
+	if err != nil {
+		return nil, err
+	}
+	oneRunAtATime.Lock()
+	defer oneRunAtATime.Unlock()
+	defer ambient.Take(options.Seed)()
+
+	w := newWorld(options)
+	live := func(t *testing.T) {
+		w.turn.Lock()
+		defer w.turn.Unlock()
+		defer w.shutDown()
+		if err = w.boot(installs); err == nil {
+			body(t, w)
+		}
+	}
+	if options.Backend != Virtual {
+		live(t)
+		return w.trace, err
+	}
+	w.trace.Exact = exact.Enabled()
+	defer exact.Begin(options.Seed, onBarePanic)()
+	if hung := w.inBubble(t, live); hung != nil {
+		return hung, nil
+	}
+	return w.trace, err
+}
+
+// inBubble returns nil when live has ended, or what there is of the trace if it hangs.
+func (w *World) inBubble(t *testing.T, live func(*testing.T)) (hung *trace.Trace) {
+	ended := make(chan struct{})
+	failed := true
+	go func() {
+		defer close(ended)
+		defer func() {
+			if r := recover(); r != nil {
+				if !strings.Contains(fmt.Sprint(r), "blocked goroutines remain") {
+					panic(r)
+				}
+				failed = false
+				w.noteLeak()
+			}
+		}()
+		synctest.Test(t, live) // ends this goroutine if live fails its test
+		failed = false
+	}()
+	if !w.watch(ended) {
+		return w.explainHang()
+	}
+	if failed {
+		t.FailNow()
+	}
+	return nil
+}
+
+func (w *World) boot(installs installs) error {
+	w.trace.Start = time.Now()
+	w.inbox.wake = make(chan struct{}, 1)
+	w.alarm = time.NewTimer(longestNap)
+	if err := w.buildCluster(installs); err != nil {
+		return err
+	}
+	if err := w.startOperators(); err != nil {
+		return err
+	}
+	w.Advance(bootTime)
+	return nil
+}
+
+// shutDown ends every process unrecorded. One that will not end may be deadlocked,
+// and that is recorded.
+func (w *World) shutDown() {
+	w.closed = true
+	w.inbox.close()
+	for _, p := range w.roster.all {
+		p.kill()
+	}
+	w.network.close()
+	w.alarm.Stop()
+	w.turn.Unlock()
+	defer w.turn.Lock()
+	if w.options.Backend != Virtual {
+		w.roster.awaitReturn(5 * time.Second)
+		return
+	}
+	// The clock stops when the body returns, so let back-offs and grace periods run out first.
+	time.Sleep(2 * time.Minute)
+	synctest.Wait()
+	w.findDeadlocks()
+}
+
+func onBarePanic(value any, stack []byte) (handled bool) {
+	p := Current()
+	if p != nil {
+		p.panicked(value, string(stack), true)
+	}
+	return p != nil
+}

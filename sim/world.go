@@ -1,0 +1,125 @@
+package sim
+
+import (
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/squall/squall/sim/internal/agenda"
+	"github.com/squall/squall/sim/internal/apiserver"
+	"github.com/squall/squall/sim/internal/cluster"
+	"github.com/squall/squall/sim/trace"
+)
+
+// maxEvents bounds a run's memory. A run of 5,000 pods makes about a third of it.
+const maxEvents = 1_000_000
+
+// World is a simulated cluster and the processes around it. Use it only from the
+// function given to [Run] or [Test].
+type World struct {
+	options Options
+	trace   *trace.Trace
+	rand    *rand.Rand
+	server  *apiserver.Server
+	cluster *cluster.Cluster
+	client  client.Client
+
+	// turn is held by the driver goroutine except while it waits. Other goroutines
+	// take it only to answer discovery; all else goes through the inbox.
+	turn  sync.Mutex
+	inbox inbox
+	// agenda has the wire, faults and restarts; chores has the cluster's own work.
+	agenda, chores agenda.Agenda
+	alarm          *time.Timer
+	// steps lets the watchdog see progress.
+	steps atomic.Uint64
+	// inWebhook counts the webhook calls that the API server is waiting on.
+	inWebhook   int
+	cutShort    bool
+	closed      bool
+	deepSamples bool
+
+	roster   roster
+	wire     wire
+	network  network
+	activity activity
+	hooks    hooks
+	remarks  map[string]bool
+}
+
+func newWorld(options Options) *World {
+	return &World{
+		options: options,
+		trace:   &trace.Trace{Seed: options.Seed},
+		rand:    rand.New(rand.NewPCG(options.Seed, 0x737175616c6c)),
+		remarks: map[string]bool{},
+	}
+}
+
+// Trace returns the record of the run so far.
+func (w *World) Trace() *trace.Trace { return w.trace }
+
+// Advance runs the world for d of virtual time.
+func (w *World) Advance(d time.Duration) {
+	w.runUntil(w.elapsed()+d, nil)
+}
+
+func (w *World) elapsed() time.Duration { return time.Since(w.trace.Start) }
+
+func (w *World) after(d time.Duration, f func()) (cancel func()) {
+	return w.agenda.Add(w.elapsed()+d, f)
+}
+
+// jitter returns a seeded duration from low up to high.
+func (w *World) jitter(low, high time.Duration) time.Duration {
+	return low + time.Duration(w.rand.Int64N(int64(high-low)))
+}
+
+func (w *World) record(event *trace.Event) {
+	if w.closed {
+		return
+	}
+	event.At = w.elapsed()
+	w.trace.Append(event)
+	for _, observe := range w.hooks.observers {
+		observe(event)
+	}
+	if hot := w.activity.observe(event); hot {
+		w.cut(&trace.Event{
+			Name: trace.BusyHotLoop, Process: event.Process, Life: event.Life, Call: event.Call,
+			Message: event.Process + " sends " + event.Call.String() + " in a hot loop",
+		})
+	} else if len(w.trace.Events) == maxEvents {
+		w.cut(&trace.Event{Name: trace.BusyOverrun, Message: "the trace reached its limit of a million events"})
+	}
+}
+
+func (w *World) cut(reason *trace.Event) {
+	if !w.cutShort {
+		w.cutShort, reason.Type = true, trace.Busy
+		w.record(reason)
+	}
+}
+
+// remark records a text once.
+func (w *World) remark(typ trace.Type, text string) {
+	if !w.remarks[text] {
+		w.remarks[text] = true
+		w.record(&trace.Event{Type: typ, Message: text})
+	}
+}
+
+func (w *World) unmodelled(feature string) { w.remark(trace.Unmodelled, feature) }
+func (w *World) note(text string)          { w.remark(trace.Note, text) }
+
+func (w *World) onWrite(actor string, change *trace.Change) {
+	event := &trace.Event{Type: trace.Write, Process: actor, Change: change}
+	if x := w.wire.serving; x != nil && x.call.Process == actor {
+		event.Call, event.Life = x.call, x.process.life
+	}
+	w.record(event)
+	w.cluster.Observe(change)
+}
