@@ -10,7 +10,7 @@ import (
 )
 
 // Kind is one built-in kind. A nil func has nothing to do. On a write the server
-// calls Default, then the matching Prepare, Allocate, then the matching Validate.
+// calls Default, Admit, the matching Prepare, Allocate, then the matching Validate.
 // It deals with ObjectMeta, generation and the status split itself.
 type Kind struct {
 	schema.GroupVersionKind
@@ -42,6 +42,9 @@ type Kind struct {
 	// ValidateName has the shape of apimachinery's validation.ValidateNameFunc.
 	ValidateName func(name string, prefix bool) []string
 	Default      func(object trace.Object)
+	// Admit does the work of the admission plugins that are on by default. old is
+	// nil on a create. An error is the cause of a Forbidden reply.
+	Admit func(object, old trace.Object, cluster Reader) error
 	// PrepareCreate sets what the server owns, such as a pod's first status. The
 	// status that the client sent is already cleared unless KeepsStatusOnCreate.
 	PrepareCreate       func(object trace.Object)
@@ -49,8 +52,9 @@ type Kind struct {
 	PrepareUpdate       func(object, old trace.Object)
 	// Allocate hands out cluster-wide values such as a Service's addresses.
 	// old is nil on a create. peers are the stored objects of the kind.
-	Allocate       func(object, old trace.Object, peers []trace.Object) field.ErrorList
-	Validate       func(object trace.Object) field.ErrorList
+	Allocate func(object, old trace.Object, peers []trace.Object) field.ErrorList
+	Validate func(object trace.Object) field.ErrorList
+	// ValidateUpdate includes Validate's checks.
 	ValidateUpdate func(object, old trace.Object) field.ErrorList
 	// ValidateStatus stands in for ValidateUpdate on the status subresource.
 	ValidateStatus func(object, old trace.Object) field.ErrorList
@@ -58,6 +62,11 @@ type Kind struct {
 	Fields map[string]func(object trace.Object) string
 	// Columns are the cells that kubectl prints between the name and the age.
 	Columns []Column
+}
+
+// Reader lists the stored objects of a collection, sorted by name.
+type Reader interface {
+	List(ref trace.Ref) []trace.Object
 }
 
 // View is a second API for the objects of a stored kind, as events.k8s.io is

@@ -25,13 +25,16 @@ type pointer[T any] interface {
 }
 
 // define completes a table entry for the type T.
-func define[T any, P pointer[T]](version schema.GroupVersion, name, resource string, kind Kind) *Kind {
+func define[T any, P pointer[T]](version schema.GroupVersion, name, resource string, kind Kind, typed ...rules[P]) *Kind {
 	kind.GroupVersionKind = version.WithKind(name)
 	kind.Resource = resource
 	kind.New = func() trace.Object { return P(new(T)) }
 	kind.Generation = kind.NextGeneration != nil
 	if kind.ValidateName == nil {
 		kind.ValidateName = validation.NameIsDNSSubdomain
+	}
+	for _, r := range typed {
+		r.fill(&kind)
 	}
 	return &kind
 }

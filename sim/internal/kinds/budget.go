@@ -1,0 +1,34 @@
+package kinds
+
+import (
+	"fmt"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+var budgetRules = rules[*policyv1.PodDisruptionBudget]{
+	validate: func(c *checker, budget *policyv1.PodDisruptionBudget) {
+		spec := &budget.Spec
+		if spec.MinAvailable != nil && spec.MaxUnavailable != nil {
+			c.invalid(specPath, spec, "minAvailable and maxUnavailable cannot be both set")
+		}
+		c.countOrPercent(specPath.Child("minAvailable"), spec.MinAvailable)
+		c.atMostWhole(specPath.Child("minAvailable"), spec.MinAvailable)
+		c.countOrPercent(specPath.Child("maxUnavailable"), spec.MaxUnavailable)
+		c.atMostWhole(specPath.Child("maxUnavailable"), spec.MaxUnavailable)
+		c.selector(selectorPath, spec.Selector)
+	},
+	columns: []column[*policyv1.PodDisruptionBudget]{
+		{"Min Available", func(b *policyv1.PodDisruptionBudget) string { return boundCell(b.Spec.MinAvailable) }},
+		{"Max Unavailable", func(b *policyv1.PodDisruptionBudget) string { return boundCell(b.Spec.MaxUnavailable) }},
+		{"Allowed Disruptions", func(b *policyv1.PodDisruptionBudget) string { return fmt.Sprint(b.Status.DisruptionsAllowed) }},
+	},
+}
+
+func boundCell(bound *intstr.IntOrString) string {
+	if bound == nil {
+		return "N/A"
+	}
+	return bound.String()
+}

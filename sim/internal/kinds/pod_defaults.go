@@ -1,0 +1,185 @@
+package kinds
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// defaultPod adds the defaults that a pod gets and a template does not.
+func defaultPod(pod *corev1.Pod) {
+	spec := &pod.Spec
+	defaultPodSpec(spec)
+	orPoint(&spec.EnableServiceLinks, true)
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			container := &containers[i]
+			requestLimits(&container.Resources)
+			for j := range container.Ports {
+				if port := &container.Ports[j]; spec.HostNetwork {
+					orDefault(&port.HostPort, port.ContainerPort)
+				}
+			}
+		}
+	}
+	status := &pod.Status
+	switch {
+	case status.PodIP == "" && len(status.PodIPs) > 0:
+		status.PodIP = status.PodIPs[0].IP
+	case status.PodIP != "" && (len(status.PodIPs) == 0 || status.PodIPs[0].IP != status.PodIP):
+		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
+	}
+}
+
+// requestLimits requests the limit of each resource that has no request.
+func requestLimits(resources *corev1.ResourceRequirements) {
+	resources.Requests = withMissing(resources.Requests, resources.Limits)
+}
+
+// withMissing fills the gaps in list from fallback.
+func withMissing(list, fallback corev1.ResourceList) corev1.ResourceList {
+	for name, quantity := range fallback {
+		if _, ok := list[name]; ok {
+			continue
+		}
+		if list == nil {
+			list = corev1.ResourceList{}
+		}
+		list[name] = quantity.DeepCopy()
+	}
+	return list
+}
+
+func defaultPodSpec(spec *corev1.PodSpec) {
+	orDefault(&spec.DNSPolicy, corev1.DNSClusterFirst)
+	orDefault(&spec.RestartPolicy, corev1.RestartPolicyAlways)
+	orDefault(&spec.SchedulerName, corev1.DefaultSchedulerName)
+	orEmpty(&spec.SecurityContext)
+	orPoint(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+	orDefault(&spec.ServiceAccountName, spec.DeprecatedServiceAccount)
+	spec.DeprecatedServiceAccount = spec.ServiceAccountName
+	roundResources(spec.Overhead)
+	for i := range spec.Volumes {
+		defaultVolume(&spec.Volumes[i].VolumeSource)
+	}
+	for i := range spec.InitContainers {
+		defaultContainer(&spec.InitContainers[i])
+	}
+	for i := range spec.Containers {
+		defaultContainer(&spec.Containers[i])
+	}
+	for i := range spec.EphemeralContainers {
+		defaultContainer((*corev1.Container)(&spec.EphemeralContainers[i].EphemeralContainerCommon))
+	}
+}
+
+func defaultContainer(container *corev1.Container) {
+	orDefault(&container.ImagePullPolicy, pullPolicyFor(container.Image))
+	orDefault(&container.TerminationMessagePath, corev1.TerminationMessagePathDefault)
+	orDefault(&container.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
+	roundResources(container.Resources.Limits, container.Resources.Requests)
+	for i := range container.Ports {
+		orDefault(&container.Ports[i].Protocol, corev1.ProtocolTCP)
+	}
+	for _, variable := range container.Env {
+		if variable.ValueFrom != nil {
+			defaultFieldRef(variable.ValueFrom.FieldRef)
+		}
+	}
+	defaultProbe(container.LivenessProbe)
+	defaultProbe(container.ReadinessProbe)
+	defaultProbe(container.StartupProbe)
+	if hooks := container.Lifecycle; hooks != nil {
+		defaultHTTPGet(valueOf(hooks.PostStart).HTTPGet)
+		defaultHTTPGet(valueOf(hooks.PreStop).HTTPGet)
+	}
+}
+
+// pullPolicyFor is Always for the tag "latest", which is implied by a well-formed
+// reference with neither tag nor digest.
+func pullPolicyFor(image string) corev1.PullPolicy {
+	name, _, pinned := strings.Cut(image, "@")
+	repository, tag, tagged := strings.Cut(name[strings.LastIndexByte(name, '/')+1:], ":")
+	malformed := repository == "" || repository != strings.ToLower(repository) || strings.ContainsAny(name, " \t\n${}<>")
+	if !malformed && (tag == "latest" || !tagged && !pinned) {
+		return corev1.PullAlways
+	}
+	return corev1.PullIfNotPresent
+}
+
+// roundResources rounds up to thousandths, the finest amount that is stored.
+func roundResources(lists ...corev1.ResourceList) {
+	for _, list := range lists {
+		for name, quantity := range list {
+			if exact := quantity.RoundUp(resource.Milli); !exact {
+				list[name] = quantity
+			}
+		}
+	}
+}
+
+func defaultProbe(probe *corev1.Probe) {
+	if probe == nil {
+		return
+	}
+	orDefault(&probe.TimeoutSeconds, 1)
+	orDefault(&probe.PeriodSeconds, 10)
+	orDefault(&probe.SuccessThreshold, 1)
+	orDefault(&probe.FailureThreshold, 3)
+	defaultHTTPGet(probe.HTTPGet)
+	if probe.GRPC != nil {
+		orPoint(&probe.GRPC.Service, "")
+	}
+}
+
+func defaultHTTPGet(get *corev1.HTTPGetAction) {
+	if get != nil {
+		orDefault(&get.Path, "/")
+		orDefault(&get.Scheme, corev1.URISchemeHTTP)
+	}
+}
+
+func defaultFieldRef(ref *corev1.ObjectFieldSelector) {
+	if ref != nil {
+		orDefault(&ref.APIVersion, "v1")
+	}
+}
+
+func defaultVolume(source *corev1.VolumeSource) {
+	const fileMode = 0o644
+	if *source == (corev1.VolumeSource{}) {
+		source.EmptyDir = &corev1.EmptyDirVolumeSource{}
+	}
+	if v := source.HostPath; v != nil {
+		orEmpty(&v.Type)
+	}
+	if v := source.Secret; v != nil {
+		orPoint(&v.DefaultMode, fileMode)
+	}
+	if v := source.ConfigMap; v != nil {
+		orPoint(&v.DefaultMode, fileMode)
+	}
+	if v := source.DownwardAPI; v != nil {
+		orPoint(&v.DefaultMode, fileMode)
+		defaultDownwardFiles(v.Items)
+	}
+	if v := source.Projected; v != nil {
+		orPoint(&v.DefaultMode, fileMode)
+		for _, part := range v.Sources {
+			defaultDownwardFiles(valueOf(part.DownwardAPI).Items)
+			if token := part.ServiceAccountToken; token != nil {
+				orPoint(&token.ExpirationSeconds, 3600)
+			}
+		}
+	}
+	if v := source.Ephemeral; v != nil && v.VolumeClaimTemplate != nil {
+		defaultClaimSpec(&v.VolumeClaimTemplate.Spec)
+	}
+}
+
+func defaultDownwardFiles(files []corev1.DownwardAPIVolumeFile) {
+	for _, file := range files {
+		defaultFieldRef(file.FieldRef)
+	}
+}

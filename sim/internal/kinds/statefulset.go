@@ -1,0 +1,124 @@
+package kinds
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+var statefulSetRules = rules[*appsv1.StatefulSet]{
+	defaults:       defaultStatefulSet,
+	prepareCreate:  dropMaxUnavailable,
+	prepareUpdate:  func(set, _ *appsv1.StatefulSet) { dropMaxUnavailable(set) },
+	validate:       validateStatefulSet,
+	validateUpdate: validateStatefulSetUpdate,
+	validateStatus: func(c *checker, set, _ *appsv1.StatefulSet) {
+		c.withinReplicas("readyReplicas", set.Status.ReadyReplicas, set.Status.Replicas)
+		c.withinReplicas("currentReplicas", set.Status.CurrentReplicas, set.Status.Replicas)
+		c.withinReplicas("updatedReplicas", set.Status.UpdatedReplicas, set.Status.Replicas)
+	},
+	columns: []column[*appsv1.StatefulSet]{
+		{"Ready", func(set *appsv1.StatefulSet) string {
+			return fraction(set.Status.ReadyReplicas, valueOf(set.Spec.Replicas))
+		}},
+	},
+}
+
+func defaultStatefulSet(set *appsv1.StatefulSet) {
+	spec, strategy := &set.Spec, &set.Spec.UpdateStrategy
+	orPoint(&spec.Replicas, 1)
+	orPoint(&spec.RevisionHistoryLimit, 10)
+	orDefault(&spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement)
+	// A strategy that names its type gets no rollingUpdate of its own.
+	if strategy.Type == "" {
+		strategy.Type = appsv1.RollingUpdateStatefulSetStrategyType
+		orEmpty(&strategy.RollingUpdate)
+	}
+	if strategy.Type == appsv1.RollingUpdateStatefulSetStrategyType && strategy.RollingUpdate != nil {
+		orPoint(&strategy.RollingUpdate.Partition, 0)
+	}
+	retention := orEmpty(&spec.PersistentVolumeClaimRetentionPolicy)
+	orDefault(&retention.WhenDeleted, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
+	orDefault(&retention.WhenScaled, appsv1.RetainPersistentVolumeClaimRetentionPolicyType)
+	defaultPodSpec(&spec.Template.Spec)
+	for i := range spec.VolumeClaimTemplates {
+		spec.VolumeClaimTemplates[i].TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "PersistentVolumeClaim"}
+		defaultClaim(&spec.VolumeClaimTemplates[i])
+	}
+}
+
+// dropMaxUnavailable removes a field whose feature gate is off.
+func dropMaxUnavailable(set *appsv1.StatefulSet) {
+	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+		rolling.MaxUnavailable = nil
+	}
+}
+
+func validateStatefulSet(c *checker, set *appsv1.StatefulSet) {
+	spec := &set.Spec
+	if policy := spec.PodManagementPolicy; policy != appsv1.OrderedReadyPodManagement && policy != appsv1.ParallelPodManagement {
+		c.invalid(specPath.Child("podManagementPolicy"), policy, "must be 'OrderedReady' or 'Parallel'")
+	}
+	c.statefulStrategy(specPath.Child("updateStrategy"), &spec.UpdateStrategy)
+	for i := range spec.VolumeClaimTemplates {
+		c.claimSpec(specPath.Child("volumeClaimTemplates").Index(i).Child("spec"), &spec.VolumeClaimTemplates[i].Spec)
+	}
+	notNegative(c, specPath.Child("replicas"), spec.Replicas)
+	notNegative(c, specPath.Child("minReadySeconds"), &spec.MinReadySeconds)
+	if spec.Ordinals != nil {
+		notNegative(c, specPath.Child("ordinals.start"), &spec.Ordinals.Start)
+	}
+	c.optionalFormat(specPath.Child("serviceName"), spec.ServiceName, validation.IsDNS1123Label)
+	if c.ownSelector("statefulset", spec.Selector, &spec.Template) {
+		c.podTemplate(templatePath, templateWithClaims(spec))
+	}
+	c.runsForEver("StatefulSet", &spec.Template.Spec)
+}
+
+// templateWithClaims is the template as the controller will complete it.
+func templateWithClaims(spec *appsv1.StatefulSetSpec) *corev1.PodTemplateSpec {
+	template := spec.Template
+	template.Spec.Hostname, template.Spec.Subdomain, template.Spec.Volumes = "", "", nil
+	claimed := func(name string) bool {
+		return slices.ContainsFunc(template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name && v.PersistentVolumeClaim != nil })
+	}
+	for i := range spec.VolumeClaimTemplates {
+		if name := spec.VolumeClaimTemplates[i].Name; !claimed(name) {
+			source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}
+			template.Spec.Volumes = append(template.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: source})
+		}
+	}
+	for _, volume := range spec.Template.Spec.Volumes {
+		if !claimed(volume.Name) {
+			template.Spec.Volumes = append(template.Spec.Volumes, volume)
+		}
+	}
+	return &template
+}
+
+func (c *checker) statefulStrategy(at *field.Path, strategy *appsv1.StatefulSetUpdateStrategy) {
+	switch rolling := strategy.RollingUpdate; strategy.Type {
+	case appsv1.OnDeleteStatefulSetStrategyType:
+		if rolling != nil {
+			c.invalid(at.Child("rollingUpdate"), rolling, "only allowed for updateStrategy 'RollingUpdate'")
+		}
+	case appsv1.RollingUpdateStatefulSetStrategyType:
+		notNegative(c, at.Child("rollingUpdate", "partition"), valueOf(rolling).Partition)
+	default:
+		c.invalid(at, strategy, "must be 'RollingUpdate' or 'OnDelete'")
+	}
+}
+
+func validateStatefulSetUpdate(c *checker, set, old *appsv1.StatefulSet) {
+	validateStatefulSet(c, set)
+	spec, was := &set.Spec, &old.Spec
+	if spec.ServiceName != was.ServiceName || spec.PodManagementPolicy != was.PodManagementPolicy ||
+		!same(spec.Selector, was.Selector) || !same(spec.VolumeClaimTemplates, was.VolumeClaimTemplates) {
+		c.forbidden(specPath, "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', "+
+			"'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden")
+	}
+}
