@@ -1,5 +1,7 @@
 package faults
 
+import "slices"
+
 // The kinds of fault.
 const (
 	Throttle      = "throttle"
@@ -23,6 +25,7 @@ const (
 	ImagePull      = "image-pull"
 	Unschedulable  = "unschedulable"
 	KubeletReject  = "kubelet-reject"
+	CrashLoop      = "crash-loop"
 	ContainerCrash = "container-crash"
 	OOMKill        = "oom-kill"
 	Eviction       = "eviction"
@@ -45,5 +48,105 @@ const (
 	NamespaceDeletion = "namespace-deletion"
 )
 
+const (
+	familyRequest = "request"
+	familyWatch   = "watch"
+	familyPod     = "pod"
+	familyNode    = "node"
+	familyProcess = "process"
+	familyUser    = "user"
+)
+
+var table = []*kind{
+	&throttle,
+	&serverError,
+	&forbidden,
+	&conflict,
+	&quotaConflict,
+	&latency,
+	&requestLost,
+	&replyLost,
+	&webhookOutage,
+
+	&watchClose,
+	&watchExpiry,
+	&listExpiry,
+	&watchLag,
+	&watchBatch,
+	&staleReplica,
+
+	&initCrash,
+	&imagePull,
+	&unschedulable,
+	&kubeletReject,
+	&crashLoop,
+	&containerCrash,
+	&oomKill,
+	&eviction,
+	&podChurn,
+
+	&drain,
+	&preemption,
+	&nodeLoss,
+	&diskPressure,
+
+	&crash,
+	&pause,
+	&partition,
+	&clockSkew,
+
+	&deletion,
+	&recreate,
+	&edit,
+	&concurrentWriter,
+	&namespaceDeletion,
+}
+
 // Kind describes one kind of fault.
-type Kind struct{ Name, Family, Summary string }
+type Kind struct {
+	Name string
+	// Family is request, watch, pod, node, process or user.
+	Family  string
+	Summary string
+}
+
+// Kinds lists every kind of fault, family by family.
+func Kinds() []Kind {
+	kinds := make([]Kind, len(table))
+	for i, k := range table {
+		kinds[i] = Kind{Name: k.name, Family: k.family, Summary: k.summary}
+	}
+	return kinds
+}
+
+type kind struct {
+	name, family, summary string
+	// takes has the keys that the kind accepts beside the trigger and "for",
+	// with spaces between.
+	takes string
+	// once marks a kind that strikes one time unless told to repeat, and sticks
+	// one whose hits last until its window ends.
+	once, sticks bool
+	// check is any validation that is the kind's own.
+	check func(Fault) *FieldError
+	// arm hooks the fault into a world, ahead of its start.
+	arm func(*injection)
+	// aim draws a fault that would hit something in the surveyed run, if any would.
+	aim func(*draw) (Fault, bool)
+	// weight is how often the generator picks the kind, relative to the others.
+	weight int
+}
+
+func kindNamed(name string) *kind {
+	if i := slices.IndexFunc(table, func(k *kind) bool { return k.name == name }); i >= 0 {
+		return table[i]
+	}
+	return nil
+}
+
+// Visible reports whether the fault changes a run's outcome by right, as pod,
+// node and user faults do. A reference run keeps those and drops the rest.
+func (f Fault) Visible() bool {
+	k := kindNamed(f.Kind)
+	return k != nil && (k.family == familyPod || k.family == familyNode || k.family == familyUser)
+}

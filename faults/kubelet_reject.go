@@ -1,0 +1,22 @@
+package faults
+
+import (
+	"time"
+
+	"github.com/squall/squall/internal/levers"
+)
+
+var kubeletReject = kind{
+	name: KubeletReject, family: familyPod, weight: 4,
+	summary: "The kubelet refuses to admit a pod, which fails without having started.",
+	takes:   selectsObjects + counted,
+	check:   onlyResources(pods.Resource),
+	arm:     func(in *injection) { in.obstruct(levers.Admission, "is rejected by its kubelet") },
+	aim: func(d *draw) (Fault, bool) {
+		f, ok := d.obstacle(KubeletReject, anyPod)
+		// Kubernetes' own controllers replace rejected pods with no pause, and a
+		// long window would fill the trace with them.
+		f.For = min(f.For, 2*time.Minute)
+		return f, ok
+	},
+}

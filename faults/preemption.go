@@ -1,0 +1,58 @@
+package faults
+
+import (
+	"cmp"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/sim/trace"
+)
+
+const cloudProvider = "cloud-provider"
+
+var preemption = kind{
+	name: Preemption, family: familyNode, weight: 3, once: true,
+	summary: "A spot node gets notice, its pods are told to stop, and then it is gone.",
+	takes:   selectsObjects + "skip notice down",
+	check:   onlyResources(pods.Resource, nodes.Resource),
+	arm:     func(in *injection) { in.strikeNode(in.preempt) },
+	aim: func(d *draw) (Fault, bool) {
+		f, ok := d.host(Preemption)
+		f.Notice, f.Down = d.seconds(30, 120), d.seconds(30, 120)
+		return f, ok
+	},
+}
+
+func (in *injection) preempt(node trace.Ref) bool {
+	notice := cmp.Or(in.Notice, 2*time.Minute)
+	in.fired(trace.Event{Ref: node, Fields: map[string]string{"notice": notice.String()}}, "%s will be taken away in %s", node, short(notice))
+	in.cordon(cloudProvider, node, true)
+	for _, pod := range in.movablePods(node) {
+		// No budget can hold a spot node, and no grace outlasts it.
+		grace := max(1, int64(notice/time.Second))
+		if own := pod.Spec.TerminationGracePeriodSeconds; own != nil {
+			grace = min(grace, *own)
+		}
+		in.insist(func() error {
+			return in.world.Delete(cloudProvider, refOf(pods, pod), metav1.DeleteOptions{GracePeriodSeconds: &grace})
+		})
+	}
+	lost := false
+	cancel := in.world.After(notice, func() {
+		lost = in.world.LoseNode(node.Name)
+		in.insist(func() error { return in.world.Delete(cloudProvider, node, metav1.DeleteOptions{}) })
+	})
+	var back time.Duration
+	if in.Down > 0 {
+		back = notice + in.Down
+	}
+	in.undoAfter(back, func() {
+		if cancel(); lost {
+			in.world.RestoreNode(node.Name)
+		}
+		in.cordon(cloudProvider, node, false)
+		in.restored(node)
+	})
+	return true
+}

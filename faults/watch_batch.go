@@ -1,0 +1,33 @@
+package faults
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/squall/squall/sim/trace"
+)
+
+var watchBatch = kind{
+	name: WatchBatch, family: familyWatch, weight: 2,
+	summary: "Watch events are held and then arrive together, so states in between go unseen.",
+	takes:   selectsWatches + "match.labels " + counted + "lag",
+	check:   wholeObjects,
+	arm: func(in *injection) {
+		lag := cmp.Or(in.Lag, 5*time.Second)
+		due := map[int]time.Duration{}
+		in.delayEvents("events arrive in batches, "+short(lag)+" apart", func(c *trace.Call) time.Duration {
+			now := in.world.Elapsed()
+			if due[c.ID] <= now {
+				due[c.ID] = now + lag
+			}
+			return due[c.ID] - now
+		})
+	},
+	aim: func(d *draw) (Fault, bool) {
+		e, ok := d.delivery("")
+		if !ok {
+			return Fault{}, false
+		}
+		return d.lateEvents(WatchBatch, e), true
+	},
+}
