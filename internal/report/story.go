@@ -1,0 +1,168 @@
+package report
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/squall/squall/sim/trace"
+)
+
+const (
+	maxStoryLines = 22
+	maxFrames     = 5
+)
+
+// Story tells what led to a violation: a headline, a blank line, and an indented
+// line for each step, fault and event of the violation.
+func Story(t *trace.Trace, v trace.Violation) string {
+	t, mask := t.Redacted()
+	headline := printable(v.Invariant+": "+mask(v.Message)) + "\n"
+	if lines := storyLines(t, v); len(lines) > 0 {
+		return headline + "\n" + layout(t, lines)
+	}
+	return headline
+}
+
+// toldEvents returns the events of a violation that the trace has.
+func toldEvents(t *trace.Trace, v trace.Violation) []int {
+	return slices.DeleteFunc(slices.Clone(v.Events), func(seq int) bool { return seq < 0 || seq >= len(t.Events) })
+}
+
+func storyLines(t *trace.Trace, v trace.Violation) []line {
+	told, events := toldEvents(t, v), t.Events
+	if len(told) > 0 {
+		events = events[:slices.Max(told)+1]
+	}
+	isTold := make(map[int]bool, len(told))
+	for _, seq := range told {
+		isTold[seq] = true
+	}
+	var lines []line
+	faulted := false
+	for _, e := range events {
+		faulted = faulted || e.Type == trace.Fault
+		if isTold[e.Seq] || e.Type == trace.Step || e.Type == trace.Fault || faulted && isHeal(e) {
+			lines = append(lines, storyLine(t, e, v))
+		}
+	}
+	kept := func(l line) bool { return !l.aside && isTold[l.event.Seq] }
+	return shorten(foldFaults(lines, kept), maxStoryLines, kept)
+}
+
+func isHeal(e *trace.Event) bool { return e.Type == trace.Phase && e.Name == trace.PhaseHeal }
+
+func storyLine(t *trace.Trace, e *trace.Event, v trace.Violation) line {
+	l := lineOf(t, e)
+	l.below = usefulFrames(e.Stack)
+	blamed := slices.DeleteFunc(slices.Clone(e.Probes), func(p trace.Probe) bool {
+		return p.Path != v.Cause && !strings.Contains(v.Message, p.Path)
+	})
+	if len(blamed) > 0 {
+		l.text = describeProbes(e.Process, blamed)
+	}
+	return l
+}
+
+// foldFaults shows the first hit of each kind of fault on each resource, and counts
+// the rest on a line after it.
+func foldFaults(lines []line, kept func(line) bool) []line {
+	type repeat struct{ kind, resource string }
+	keyOf := func(e *trace.Event) repeat {
+		if e.Call != nil {
+			return repeat{e.Name, e.Call.Resource}
+		}
+		return repeat{e.Name, e.Ref.Resource}
+	}
+	first, more := map[repeat]int{}, map[int][]line{}
+	var shown []line
+	for _, l := range lines {
+		if l.event.Type == trace.Fault {
+			i, seen := first[keyOf(l.event)]
+			if seen && !kept(l) {
+				more[i] = append(more[i], l)
+				continue
+			}
+			if !seen {
+				first[keyOf(l.event)] = len(shown)
+			}
+		}
+		shown = append(shown, l)
+	}
+	var folded []line
+	for i, l := range shown {
+		folded = append(folded, l)
+		if rest := more[i]; len(rest) > 0 {
+			span := rest[len(rest)-1].event.At - l.event.At
+			folded = append(folded, line{event: l.event, aside: true, text: fmt.Sprintf("... %d more in %s", len(rest), rounded(span))})
+		}
+	}
+	return folded
+}
+
+// shorten drops lines from the middle until about limit are left, the kept ones last.
+func shorten(lines []line, limit int, kept func(line) bool) []line {
+	for _, l := range lines {
+		limit -= len(l.below)
+	}
+	limit = max(limit, 8)
+	if len(lines) <= limit {
+		return lines
+	}
+	// Spare lines go first, from the middle outwards. The very last line always stays.
+	var spare, wanted []int
+	for i, l := range lines[:len(lines)-1] {
+		if kept(l) {
+			wanted = append(wanted, i)
+		} else {
+			spare = append(spare, i)
+		}
+	}
+	dropped, excess := make([]bool, len(lines)), len(lines)-limit+1
+	for _, group := range [][]int{spare, wanted} {
+		n := min(excess, len(group))
+		for _, i := range group[(len(group)-n)/2:][:n] {
+			dropped[i] = true
+		}
+		excess -= n
+	}
+	var short []line
+	noted := false
+	for i, l := range lines {
+		switch {
+		case !dropped[i]:
+			short = append(short, l)
+		case !noted:
+			noted = true
+			short = append(short, line{event: l.event, aside: true, text: fmt.Sprintf("... %d lines left out", len(lines)-limit+1)})
+		}
+	}
+	return short
+}
+
+var (
+	stackFrame   = regexp.MustCompile(`(?m)^(\S.*)\n\t(\S.*\.go:\d+)`)
+	libraryFrame = regexp.MustCompile(`^(panic$|k8s\.io/|sigs\.k8s\.io/controller-runtime/|github\.com/squall/squall/(sim|internal)[./]|(runtime|internal|sync|time|testing|reflect|context|net|encoding)[./])`)
+	arguments    = regexp.MustCompile(`\([^()]*\)$| in goroutine \d+$`)
+)
+
+// usefulFrames returns the innermost frames outside the libraries or, failing that, any.
+func usefulFrames(stack string) []string {
+	if i := strings.LastIndex(stack, "\npanic("); i >= 0 {
+		stack = stack[i+1:] // Above it are the handlers that recovered.
+	}
+	var own, all []string
+	for _, match := range stackFrame.FindAllStringSubmatch(stack, -1) {
+		function := arguments.ReplaceAllString(strings.TrimPrefix(match[1], "created by "), "")
+		frame := path.Base(function) + "  " + path.Join(path.Base(path.Dir(match[2])), path.Base(match[2]))
+		if all = append(all, frame); !libraryFrame.MatchString(function) && !slices.Contains(own, frame) {
+			own = append(own, frame)
+		}
+	}
+	if len(own) == 0 {
+		own = all
+	}
+	return own[:min(len(own), maxFrames)]
+}
