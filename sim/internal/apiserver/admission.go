@@ -1,0 +1,87 @@
+package apiserver
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/squall/squall/sim/trace"
+)
+
+var namespaces = schema.GroupResource{Resource: "namespaces"}
+
+func namespaceRef(name string) trace.Ref { return trace.Ref{Resource: namespaces.Resource, Name: name} }
+
+func (s *Server) createSystemNamespaces() {
+	for _, name := range []string{metav1.NamespaceDefault, corev1.NamespaceNodeLease, metav1.NamespacePublic, metav1.NamespaceSystem} {
+		res := s.catalog.stored[namespaces]
+		namespace := res.empty().(*corev1.Namespace)
+		namespace.Name, namespace.Labels = name, map[string]string{corev1.LabelMetadataName: name}
+		namespace.Spec.Finalizers, namespace.Status.Phase = []corev1.FinalizerName{corev1.FinalizerKubernetes}, corev1.NamespaceActive
+		s.stamp(namespace)
+		s.put(Actor, res, namespace, nil)
+	}
+}
+
+func (w *write) protectSystemNamespace() error {
+	if w.res.home == namespaces && (w.name == metav1.NamespaceDefault || w.name == metav1.NamespaceSystem || w.name == metav1.NamespacePublic) {
+		return apierrors.NewForbidden(namespaces, w.name, errors.New("this namespace may not be deleted"))
+	}
+	return nil
+}
+
+// admitCreate runs the real server's default admission plugins on a new object.
+func (w *write) admitCreate(object trace.Object) error {
+	if w.res.custom != nil {
+		if e := w.server.store.Get(definitionRef(w.res.definition.Name())); e == nil || e.Object.GetDeletionTimestamp() != nil {
+			err := apierrors.NewMethodNotSupported(w.res.groupResource(), "create")
+			err.ErrStatus.Code, err.ErrStatus.Reason = http.StatusForbidden, metav1.StatusReasonForbidden
+			err.ErrStatus.Message = "create not allowed while custom resource definition is terminating"
+			return err
+		}
+	}
+	if err := w.admitToNamespace(object); err != nil {
+		return err
+	}
+	return w.admitBuiltIn(object, nil)
+}
+
+// admitToNamespace refuses new content for a namespace that is missing or ending.
+func (w *write) admitToNamespace(object trace.Object) error {
+	if w.namespace == "" {
+		return nil
+	}
+	e := w.server.store.Get(namespaceRef(w.namespace))
+	if e == nil {
+		return apierrors.NewNotFound(namespaces, w.namespace)
+	}
+	if e.Object.(*corev1.Namespace).Status.Phase != corev1.NamespaceTerminating {
+		return nil
+	}
+	err := w.forbidden(object, fmt.Errorf("unable to create new content in namespace %s because it is being terminated", w.namespace))
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{{
+		Type: corev1.NamespaceTerminatingCause, Message: fmt.Sprintf("namespace %s is being terminated", w.namespace), Field: "metadata.namespace",
+	}}
+	return err
+}
+
+// admitBuiltIn runs a kind's own admission. old is nil on a create.
+func (w *write) admitBuiltIn(object, old trace.Object) error {
+	if w.res.Admit == nil || w.subresource != "" {
+		return nil
+	}
+	if err := w.res.Admit(object, old, w.server); err != nil {
+		return w.forbidden(object, err)
+	}
+	return nil
+}
+
+func (w *write) forbidden(object trace.Object, why error) *apierrors.StatusError {
+	return apierrors.NewForbidden(w.res.groupResource(), cmp.Or(object.GetName(), object.GetGenerateName(), "Unknown"), why)
+}
