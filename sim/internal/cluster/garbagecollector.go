@@ -122,9 +122,10 @@ func (g *collector) collect(k kind, object trace.Object) error {
 	var leaving []types.UID
 	awaited := false
 	for _, reference := range object.GetOwnerReferences() {
-		owner, known := g.owner(object, reference)
+		owner, ref, resolvable := g.lookUpOwner(object, reference)
+		_, gone := g.gone[reference.UID]
 		switch {
-		case !known:
+		case !resolvable && (ref.Resource != "" || !gone):
 			return nil
 		case owner == nil:
 			leaving = append(leaving, reference.UID)
@@ -151,24 +152,20 @@ func (g *collector) collect(k kind, object trace.Object) error {
 	return g.remove(k, object, metav1.DeleteOptions{PropagationPolicy: &policy})
 }
 
-// owner looks a reference up. known is false for one that can never be resolved:
-// an unknown kind, or a namespaced owner of a cluster-scoped object.
-func (g *collector) owner(dependent metav1.Object, reference metav1.OwnerReference) (owner trace.Object, known bool) {
-	ref, namespaced, ok := g.api.Resource(schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind())
-	if !ok {
-		_, gone := g.gone[reference.UID]
-		return nil, gone
+// lookUpOwner follows an owner reference. resolvable is false for an unknown
+// kind, and for a namespaced owner of a cluster-scoped object.
+func (c *Cluster) lookUpOwner(dependent metav1.Object, reference metav1.OwnerReference) (owner trace.Object, ref trace.Ref, resolvable bool) {
+	ref, namespaced, ok := c.api.Resource(schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind())
+	if !ok || namespaced && dependent.GetNamespace() == "" {
+		return nil, ref, false
 	}
-	ref.Name = reference.Name
-	if namespaced {
-		if ref.Namespace = dependent.GetNamespace(); ref.Namespace == "" {
-			return nil, false
-		}
+	if ref.Name = reference.Name; namespaced {
+		ref.Namespace = dependent.GetNamespace()
 	}
-	if owner = g.api.Get(ref); owner == nil || owner.GetUID() != reference.UID {
-		return nil, true
+	if owner = c.api.Get(ref); owner == nil || owner.GetUID() != reference.UID {
+		return nil, ref, true
 	}
-	return owner, true
+	return owner, ref, true
 }
 
 // breakCycle stops the object from blocking its owners if one of its own

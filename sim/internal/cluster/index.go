@@ -70,7 +70,7 @@ type label struct {
 type indexes struct {
 	contents   index[string] // by namespace
 	dependents index[types.UID]
-	labelled   index[label] // pods and ReplicaSets
+	labelled   index[label] // pods, ReplicaSets and ControllerRevisions
 	onNode     index[string]
 	claimUsers index[trace.Ref]
 	addresses  index[string]    // pods and Services, by IP
@@ -96,7 +96,7 @@ func (x *indexes) observe(change *trace.Change) {
 	}
 	x.dependents.move(ref, ownerUIDs(before), ownerUIDs(after))
 	k := kindOf(ref)
-	if (k == podKind || k == replicaSetKind) && labelsChanged(change) {
+	if (k == podKind || k == replicaSetKind || k == revisionKind) && labelsChanged(change) {
 		x.labelled.move(ref, labelsOf(k, before), labelsOf(k, after))
 	}
 	if k == podKind || k == serviceKind {
@@ -200,7 +200,7 @@ func compile(selector *metav1.LabelSelector) labels.Selector {
 	return compiled
 }
 
-// selected returns the pods or ReplicaSets that match a selector, by name.
+// selected returns the objects of a labelled kind that match a selector, by name.
 func selected[T trace.Object](c *Cluster, k kind, namespace string, selector *metav1.LabelSelector) []T {
 	if selector == nil {
 		return nil

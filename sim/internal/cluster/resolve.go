@@ -84,17 +84,17 @@ func (c *Cluster) backends(service *corev1.Service) []*corev1.Pod {
 		return nil
 	}
 	pods := selected[*corev1.Pod](c, podKind, service.Namespace, &metav1.LabelSelector{MatchLabels: service.Spec.Selector})
-	serving := filter(pods, func(pod *corev1.Pod) bool {
+	up := filter(pods, func(pod *corev1.Pod) bool {
 		return pod.Status.PodIP != "" && !podEnded(pod) && (service.Spec.PublishNotReadyAddresses || podReady(pod))
 	})
 	if service.Spec.PublishNotReadyAddresses {
-		return serving
+		return up
 	}
 	// kube-proxy falls back on terminating pods when there are no others. DNS does not.
-	if staying := filter(serving, podActive); len(staying) > 0 || headless(service) {
+	if staying := filter(up, podActive); len(staying) > 0 || headless(service) {
 		return staying
 	}
-	return serving
+	return up
 }
 
 func (c *Cluster) balance(service *corev1.Service, port int) (*corev1.Pod, int, bool) {
