@@ -2,19 +2,10 @@ package apiserver
 
 import (
 	"cmp"
-	"errors"
 	"slices"
-	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/managedfields"
-	"k8s.io/client-go/applyconfigurations"
-	"k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/squall/squall/sim/trace"
 )
@@ -150,96 +141,4 @@ func unchanged(object, old trace.Object) bool {
 	object = shallowCopy(object)
 	object.SetManagedFields(restamp(entries, entries, metav1.Time{}))
 	return sameBytes(object, old)
-}
-
-var builtInTypes = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
-
-func (s *Server) fieldManager(res *resource, subresource string) (*managedfields.FieldManager, error) {
-	ignored := map[fieldpath.APIVersion]fieldpath.Filter{}
-	if other := map[string]string{"": "status", "scale": "status", "finalize": "status", "status": "spec"}[subresource]; res.has("status") {
-		ignored[fieldpath.APIVersion(res.GroupVersion().String())] = fieldpath.NewExcludeSetFilter(fieldpath.NewSet(fieldpath.MakePathOrDie(other)))
-	}
-	v := versions{s, res}
-	newManager := managedfields.NewDefaultFieldManager
-	if res.custom != nil {
-		newManager = managedfields.NewDefaultCRDFieldManager
-	}
-	return newManager(v, v, v, v, res.GroupVersionKind, res.GroupVersion(), subresource, ignored)
-}
-
-// versions shows the field manager the versions of one kind.
-type versions struct {
-	server *Server
-	res    *resource
-}
-
-func (v versions) find(version schema.GroupVersion) (*resource, error) {
-	if version == v.res.GroupVersion() {
-		return v.res, nil
-	}
-	kind := version.WithKind(v.res.Kind.Kind)
-	if res := v.server.catalog.byKind[kind]; res != nil && res.home == v.res.home {
-		return res, nil
-	}
-	return nil, runtime.NewNotRegisteredErrForKind("squall", kind)
-}
-
-func (v versions) New(kind schema.GroupVersionKind) (runtime.Object, error) {
-	res, err := v.find(kind.GroupVersion())
-	if err != nil {
-		return nil, err
-	}
-	return res.empty(), nil
-}
-
-func (v versions) Default(object runtime.Object) {
-	if v.res.Default != nil {
-		v.res.Default(object.(trace.Object))
-	}
-}
-
-func (v versions) ConvertToVersion(in runtime.Object, target runtime.GroupVersioner) (runtime.Object, error) {
-	from, err := v.find(in.GetObjectKind().GroupVersionKind().GroupVersion())
-	if err != nil {
-		return nil, err
-	}
-	version, _ := target.(schema.GroupVersion)
-	to, err := v.find(version)
-	if err != nil {
-		return nil, err
-	}
-	object := in.(trace.Object)
-	if u, ok := in.(*unstructured.Unstructured); ok && from.custom == nil {
-		object = from.New()
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, object); err != nil {
-			return nil, err
-		}
-	}
-	return v.server.convert(object, from, to)
-}
-
-func (versions) Convert(_, _, _ any) error { return errors.ErrUnsupported }
-
-func (versions) ConvertFieldLabel(schema.GroupVersionKind, string, string) (string, string, error) {
-	return "", "", errors.ErrUnsupported
-}
-
-func (v versions) ObjectToTyped(object runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
-	res, err := v.find(object.GetObjectKind().GroupVersionKind().GroupVersion())
-	if err != nil {
-		return nil, err
-	}
-	converter := managedfields.NewDeducedTypeConverter()
-	if res.custom != nil {
-		if converter, err = res.custom.TypeConverter(); err != nil {
-			return nil, err
-		}
-	} else if scheme.Scheme.Recognizes(res.GroupVersionKind) && res.home != definitions {
-		converter = builtInTypes()
-	}
-	return converter.ObjectToTyped(object, options...)
-}
-
-func (versions) TypedToObject(value *typed.TypedValue) (runtime.Object, error) {
-	return managedfields.NewDeducedTypeConverter().TypedToObject(value)
 }
