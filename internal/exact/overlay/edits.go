@@ -52,6 +52,10 @@ var turnEdits = []edit{
 	after("runtime/chan.go", "block bool, callerpc uintptr) bool {", " exactChanOp()"),
 	after("runtime/chan.go", "block bool) (selected, received bool) {", " exactChanOp()"),
 	after("runtime/select.go", "block bool) (int, bool) {", " exactChanOp()"),
+	// A select arms timers in the order of this key, so it must not be an address.
+	after("runtime/chan.go", "elemtype *_type", "; exactBirth uintptr"),
+	after("runtime/chan.go", "c.elemtype = elem", "; c.exactBirth = exactChanBirths.Add(1)"),
+	swap("runtime/select.go", "sortkey() uintptr {\n\treturn uintptr(unsafe.Pointer(c))", "uintptr(unsafe.Pointer(c))", "c.exactBirth"),
 	// What a sync.Pool holds must not depend on when the collector ran.
 	swap("runtime/mgc.go", "if poolcleanup != nil {", " {", " && !exactRun.open.Load() {"),
 }

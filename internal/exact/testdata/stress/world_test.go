@@ -67,6 +67,7 @@ var parts = []struct {
 	{"sync.Map", false, rangeSyncMap},
 	{"select", true, selectReady},
 	{"timers", true, tieTimers},
+	{"two timers", true, selectTwoTimers},
 	{"cancel", false, cancelChildren},
 	{"workers", true, contend},
 	{"busy", false, keepBusy},
@@ -100,6 +101,26 @@ func tieTimers(log logFunc) {
 		time.AfterFunc(time.Second, func() { log(i) })
 	}
 	time.Sleep(2 * time.Second)
+}
+
+// selectTwoTimers waits as a work queue does. A select arms its timers in the order
+// in which it locks their channels, which on a stock runtime follows addresses.
+func selectTwoTimers(log logFunc) {
+	var wg sync.WaitGroup
+	for i := range 10 {
+		wg.Go(func() {
+			heartbeat := time.NewTicker(time.Minute)
+			defer heartbeat.Stop()
+			for range 100 {
+				select {
+				case <-heartbeat.C:
+				case <-time.After(time.Second):
+				}
+				log(i)
+			}
+		})
+	}
+	wg.Wait()
 }
 
 func cancelChildren(log logFunc) {
