@@ -101,7 +101,8 @@ func (r *rollout) recreate() error {
 }
 
 func (r *rollout) rollGradually() error {
-	room := max(r.ceiling()-total(r.all(), sizeOf), 0)
+	// Pods that a ReplicaSet has yet to drop still count, so that maxSurge holds under every seed.
+	room := max(r.ceiling()-total(r.all(), func(set *appsv1.ReplicaSet) int32 { return max(sizeOf(set), podsIn(set)) }), 0)
 	if r.current == nil {
 		if err := r.createCurrent(min(room, r.size())); err != nil {
 			return err

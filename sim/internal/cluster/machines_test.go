@@ -1,0 +1,95 @@
+package cluster
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+)
+
+func (w *world) taints(node string) []string {
+	var taints []string
+	for _, taint := range w.node(node).Spec.Taints {
+		taints = append(taints, strings.TrimPrefix(taint.ToString(), "node.kubernetes.io/"))
+	}
+	return taints
+}
+
+func TestLostNodeIsMarkedEmptiedAndCollected(t *testing.T) {
+	w := newWorld(t, Options{})
+	w.addPod("p", withProgram+"nodeName: node-1")
+	w.settle()
+	assert.True(t, w.LoseNode("node-1"))
+	assert.False(t, w.LoseNode("node-1"))
+	assert.Equal(t, []string{"KILL"}, w.programs[0].signals)
+
+	w.advance(45 * time.Second)
+	assert.True(t, podReady(w.pod("p")), "nobody knows yet")
+	w.advance(10 * time.Second)
+	assert.False(t, podReady(w.pod("p")))
+	assert.Equal(t, []string{"unreachable:NoSchedule", "unreachable:NoExecute"}, w.taints("node-1"))
+
+	assert.Equal(t, 295*time.Second, w.settle().Truncate(time.Second))
+	assert.True(t, deleting(w.pod("p")))
+	assert.Equal(t, "Running running", summary(w.pod("p")))
+
+	w.delete(nodeKind.ref("", "node-1"))
+	assert.Equal(t, missingNodeQuarantine, w.settle().Truncate(time.Second))
+	assert.Empty(t, w.pods())
+	assert.Equal(t, "Failed running", w.lastPodState())
+
+	assert.True(t, w.RestoreNode("node-1"))
+	w.addPod("q", "nodeSelector: {kubernetes.io/hostname: node-1}")
+	w.settle()
+	assert.True(t, podReady(w.pod("q")))
+	assert.False(t, w.RestoreNode("node-1"))
+}
+
+func TestRestoredNodeRestartsWhatItMay(t *testing.T) {
+	w := newWorld(t, Options{})
+	w.addPod("server", "nodeName: node-1")
+	w.addPod("batch", never+"nodeName: node-1")
+	w.settle()
+	w.LoseNode("node-1")
+	w.advance(2 * time.Minute)
+	w.RestoreNode("node-1")
+	assert.Less(t, w.settle(), 2*time.Second, "the evictions are called off")
+	assert.Empty(t, w.taints("node-1"))
+	assert.True(t, podReady(w.pod("server")))
+	assert.Equal(t, "Failed Unknown:255", summary(w.pod("batch")))
+}
+
+func TestNothingIsEvictedWhenEveryNodeIsLost(t *testing.T) {
+	w := newWorld(t, smallNodes("a"))
+	w.addPod("p", "")
+	w.settle()
+	w.LoseNode("a")
+	w.settle()
+	assert.Equal(t, []string{"unreachable:NoSchedule"}, w.taints("a"))
+	assert.False(t, deleting(w.pod("p")))
+}
+
+func TestDiskPressureKeepsPodsOff(t *testing.T) {
+	w := newWorld(t, smallNodes("a"))
+	assert.True(t, w.SetDiskPressure("a", true))
+	assert.False(t, w.SetDiskPressure("a", true))
+	assert.False(t, w.SetDiskPressure("unknown", true))
+	w.settle()
+	w.addPod("pinned", "nodeName: a")
+	w.addPod("p", "")
+	assert.Contains(t, w.placement("p"), "disk-pressure")
+	assert.Equal(t, "Failed Evicted", summary(w.pod("pinned")))
+	w.SetDiskPressure("a", false)
+	assert.Equal(t, "a", w.placement("p"))
+}
+
+func TestNodeCreatedLaterGetsAKubelet(t *testing.T) {
+	w := newWorld(t, Options{})
+	w.addPod("p", "nodeSelector: {pool: extra}")
+	w.settle()
+	w.add(nodeKind, decode[corev1.Node](t, "metadata: {name: extra, labels: {pool: extra}}"))
+	w.settle()
+	assert.True(t, podReady(w.pod("p")))
+}
