@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/yaml"
 
+	"github.com/squall/squall/sim/internal/apiserver/jsontree"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -65,7 +66,7 @@ func (f format) marshal(object runtime.Object) ([]byte, error) {
 		return object.(message).Marshal()
 	}
 	if u, ok := object.(*unstructured.Unstructured); ok {
-		return json.Marshal(u.Object)
+		return jsontree.Marshal(u.Object)
 	}
 	return json.Marshal(object)
 }

@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"maps"
 	"reflect"
-	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/squall/squall/sim/internal/apiserver/jsontree"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -62,7 +63,7 @@ func copyField(to, from trace.Object, name string) {
 func sameBytes(a, b trace.Object) bool {
 	x, ok := a.(message)
 	if !ok {
-		return sameJSON(content(a), content(b))
+		return jsontree.Equal(content(a), content(b))
 	}
 	y := b.(message)
 	if x.Size() != y.Size() {
@@ -77,29 +78,11 @@ func sameBytes(a, b trace.Object) bool {
 func sameOutsideMetadata(a, b trace.Object) bool {
 	x, y := content(a), content(b)
 	for key, value := range x {
-		if other, ok := y[key]; !ok || key != "metadata" && !sameJSON(value, other) {
+		if other, ok := y[key]; !ok || key != "metadata" && !jsontree.Equal(value, other) {
 			return false
 		}
 	}
 	return len(x) == len(y)
-}
-
-func sameJSON(a, b any) bool {
-	switch x := a.(type) {
-	case map[string]any:
-		y, ok := b.(map[string]any)
-		return ok && maps.EqualFunc(x, y, sameJSON)
-	case []any:
-		y, ok := b.([]any)
-		return ok && slices.EqualFunc(x, y, sameJSON)
-	case int64:
-		return a == b || float64(x) == b
-	case float64:
-		y, ok := b.(int64)
-		return a == b || ok && x == float64(y)
-	default:
-		return a == b
-	}
 }
 
 // storedSize is about the number of bytes that etcd would be given.
@@ -107,24 +90,14 @@ func storedSize(object trace.Object) int {
 	if m, ok := object.(message); ok {
 		return m.Size()
 	}
-	return jsonSize(content(object))
-}
-
-func jsonSize(value any) int {
-	size := 2
-	switch v := value.(type) {
-	case map[string]any:
-		for key, item := range v {
-			size += len(key) + 4 + jsonSize(item)
-		}
-	case []any:
-		for _, item := range v {
-			size += 1 + jsonSize(item)
-		}
-	case string:
-		size += len(v)
-	}
-	return size
+	return jsontree.Size(content(object))
 }
 
 func sameType(a, b trace.Object) bool { return reflect.TypeOf(a) == reflect.TypeOf(b) }
+
+func sameMetadata(a, b trace.Object) bool {
+	if typed, ok := a.(metav1.ObjectMetaAccessor); ok {
+		return reflect.DeepEqual(typed.GetObjectMeta(), b.(metav1.ObjectMetaAccessor).GetObjectMeta())
+	}
+	return jsontree.Equal(content(a)["metadata"], content(b)["metadata"])
+}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/squall/squall/sim/internal/apiserver/jsontree"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -61,6 +62,8 @@ func (p patch) applyTo(old trace.Object, checkFields func(strict []error) error)
 	apply := p.applyToJSON
 	if p.media == strategicPatch {
 		apply = p.applyStrategic
+	} else if p.media == mergePatch && p.form.custom != nil {
+		apply = p.mergeInPlace
 	}
 	d, shown, err := apply(old)
 	if err != nil {
@@ -99,6 +102,19 @@ func (p patch) applyToJSON(old trace.Object) (*decoded, func() string, error) {
 	d := p.form.decodeJSON(after)
 	d.strict = append(repeated, d.strict...)
 	return d, func() string { return string(after) }, nil
+}
+
+// mergeInPlace is applyToJSON for the commonest write of operators, with no encoding.
+func (p patch) mergeInPlace(old trace.Object) (*decoded, func() string, error) {
+	var changes map[string]any
+	if repeated, err := kjson.UnmarshalStrict(p.body, &changes); err == nil && len(repeated) == 0 && changes != nil {
+		merged := content(deepCopy(old))
+		jsontree.Merge(merged, changes)
+		if d := p.form.decodeMap(merged); d.err == nil && len(d.strict) == 0 && merged["kind"] != nil {
+			return d, func() string { return "" }, nil
+		}
+	}
+	return p.applyToJSON(old) // whose errors quote the whole document
 }
 
 func applyJSONPatch(document, body []byte) ([]byte, error) {

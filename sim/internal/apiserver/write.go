@@ -150,6 +150,9 @@ var standardFinalizers = []string{string(corev1.FinalizerKubernetes), metav1.Fin
 
 // validateMetadata applies the rules of every kind. old is nil on a create.
 func (w *write) validateMetadata(object, old trace.Object) field.ErrorList {
+	if old != nil && sameMetadata(object, old) {
+		return nil
+	}
 	validName := w.res.ValidateName
 	if validName == nil {
 		validName = apivalidation.NameIsDNSSubdomain

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -134,9 +135,11 @@ func (v *Version) DefaultWarning(definition *Definition) string {
 // Prune drops what the schema does not know from a custom resource, in place,
 // and returns the paths of those fields.
 func (v *Version) Prune(object map[string]any) (unknown []string, err error) {
-	meta, hasMeta, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
-	if err != nil {
-		return nil, err
+	var meta *metav1.ObjectMeta
+	if !isCanonical(object["metadata"]) {
+		if meta, _, unknown, err = objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true}); err != nil {
+			return nil, err
+		}
 	}
 	unknown = append(unknown, pruning.PruneWithOptions(object, v.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
 	defaulting.PruneNonNullableNullsWithoutDefaults(object, v.structural)
@@ -144,7 +147,7 @@ func (v *Version) Prune(object map[string]any) (unknown []string, err error) {
 	if invalid != nil {
 		return nil, invalid
 	}
-	if hasMeta {
+	if meta != nil {
 		err = objectmeta.SetObjectMeta(object, meta)
 	}
 	return append(unknown, embedded...), err
