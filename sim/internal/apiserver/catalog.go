@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -152,6 +153,11 @@ func newCatalog(resources []*resource) *catalog {
 	return c
 }
 
+// olderStorage has the groups and resources that the real server still stores in a beta version.
+var olderStorage = map[string]string{
+	"apiextensions.k8s.io": "v1beta1", "resource.k8s.io": "v1beta2", "volumeattributesclasses.storage.k8s.io": "v1beta1",
+}
+
 func (r *resource) describe() discovery.Resource {
 	d := discovery.Resource{
 		Kind: r.GroupVersionKind, Plural: r.Resource, Singular: r.singular, Namespaced: r.Namespaced,
@@ -160,11 +166,17 @@ func (r *resource) describe() discovery.Resource {
 	if r.custom != nil {
 		d.Schema = r.custom.Schema.OpenAPIV3Schema
 	}
+	if r.storage != nil {
+		d.Stored = r.storage.GroupVersionKind
+		d.Stored.Version = cmp.Or(olderStorage[r.Group], olderStorage[r.home.String()], d.Stored.Version)
+	}
 	for _, name := range r.Subresources {
 		sub := subresourceOf(name)
 		kind := r.GroupVersionKind
 		if sub.form != nil {
 			kind = sub.form.GroupVersionKind
+		} else if name == "proxy" {
+			kind.Kind += "ProxyOptions"
 		}
 		d.Subresources = append(d.Subresources, discovery.Subresource{Name: name, Kind: kind, Verbs: sub.verbs})
 	}

@@ -54,7 +54,15 @@ func (x *exchange) create() (*Response, error) {
 
 // createSent creates a whole object that a client sent.
 func (w *write) createSent(object trace.Object, again source) (*entry, error) {
-	edits, err := w.trackFields(nil, nil, object, again)
+	dropSystemFields(object)
+	w.dropRepeatedOwners(object, "")
+	edits, err := w.trackFields(nil, nil, object, func(trace.Object) (trace.Object, error) {
+		object, err := again(nil)
+		if err == nil {
+			dropSystemFields(object)
+		}
+		return object, err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +111,7 @@ func (w *write) prepareCreate(object trace.Object) error {
 	if err := w.placeInNamespace(object); err != nil {
 		return err
 	}
+	w.dropRepeatedOwners(object, afterAdmission)
 	res := w.res
 	if object.GetName() == "" && object.GetGenerateName() != "" {
 		object.SetName(w.generateName(object.GetGenerateName()))
@@ -130,13 +139,22 @@ func (w *write) prepareCreate(object trace.Object) error {
 	} else if res.Validate != nil {
 		errs = append(errs, res.Validate(object)...)
 	}
+	if len(errs) == 0 && res.WarnCreate != nil && w.warnings != nil {
+		*w.warnings = append(*w.warnings, res.WarnCreate(object)...)
+	}
 	return w.invalid(object, errs)
 }
 
 // stamp gives an object a new identity.
 func (s *Server) stamp(object trace.Object) {
+	dropSystemFields(object)
 	object.SetUID(s.newUID())
 	object.SetCreationTimestamp(s.now())
+}
+
+func dropSystemFields(object trace.Object) {
+	object.SetUID("")
+	object.SetCreationTimestamp(metav1.Time{})
 	object.SetDeletionTimestamp(nil)
 	object.SetDeletionGracePeriodSeconds(nil)
 	object.SetSelfLink("")

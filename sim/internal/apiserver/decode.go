@@ -2,7 +2,8 @@ package apiserver
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	jsonserializer "k8s.io/apimachinery/pkg/runtime/serializer/json"
+	"k8s.io/client-go/kubernetes/scheme"
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
@@ -44,7 +46,7 @@ func (r *resource) decodeBody(media string, body []byte) *decoded {
 	case media == runtime.ContentTypeYAML:
 		data, repeated, err := yamlToJSON(body)
 		if d = r.decodeJSON(data); err != nil {
-			d.err = err
+			d.err = unrecognised{err}
 		}
 		d.strict = append(repeated, d.strict...)
 	case media == runtime.ContentTypeProtobuf && r.custom == nil:
@@ -53,17 +55,39 @@ func (r *resource) decodeBody(media string, body []byte) *decoded {
 		if kind, d.err = decodeProtobuf(body, d.object.(message)); d.err == nil {
 			d.object.GetObjectKind().SetGroupVersionKind(kind)
 			d.complete()
+		} else if kind.Empty() {
+			d.err = unrecognised{d.err}
 		}
 	default:
 		return &decoded{form: r, err: unsupportedMedia(mediaTypes...)}
 	}
-	var version wrongVersion
-	if errors.As(d.err, &version) {
-		d.err = badRequest("%v", version)
-	} else if d.err != nil {
-		d.err = r.unreadable(d.err)
+	if d.err != nil {
+		d.err = d.refusal(body)
 	}
 	return d
+}
+
+// refusal is the reply to a body that could not be decoded.
+func (d *decoded) refusal(body []byte) error {
+	switch err := d.err.(type) {
+	case wrongVersion:
+		return badRequest("%v", err)
+	case wrongKind:
+		return badRequest("%s in version %q cannot be handled as a %s: %v", err.sent.Kind, err.sent.Version, d.form.Kind.Kind, err)
+	case unrecognised:
+		const shown = 30
+		summary := string(body[:min(len(body), shown)])
+		if len(body) == 0 {
+			summary = "<empty>"
+		} else if body[0] != '{' {
+			summary = hex.EncodeToString([]byte(summary))
+		}
+		if len(body) > shown {
+			summary += " ..."
+		}
+		return badRequest("the object provided is unrecognized (must be of type %s): %v (%s)", d.form.Kind.Kind, err, summary)
+	}
+	return d.form.unreadable(d.err)
 }
 
 func (r *resource) unreadable(err error) error {
@@ -72,22 +96,25 @@ func (r *resource) unreadable(err error) error {
 
 func (r *resource) decodeJSON(data []byte) *decoded {
 	d := &decoded{form: r, object: r.New()}
-	var target any = d.object
-	if u, ok := d.object.(*unstructured.Unstructured); ok {
-		target = &u.Object
-	}
-	if d.strict, d.err = kjson.UnmarshalStrict(data, target); d.err != nil {
+	if d.strict, d.err = kjson.UnmarshalStrict(data, jsonTarget(d.object)); d.err != nil {
 		if _, err := jsonserializer.DefaultMetaFactory.Interpret(data); err != nil {
-			d.err = syntaxError{err}
+			d.err = unrecognised{err}
 		}
 		return d
 	}
 	if r.custom != nil && d.object.GetObjectKind().GroupVersionKind().Kind == "" {
-		d.err = runtime.NewMissingKindErr(string(data))
+		d.err = unrecognised{runtime.NewMissingKindErr(string(data))}
 		return d
 	}
 	d.complete()
 	return d
+}
+
+func jsonTarget(object trace.Object) any {
+	if u, ok := object.(*unstructured.Unstructured); ok {
+		return &u.Object
+	}
+	return object
 }
 
 // decodeMap reads an object from JSON data, which it takes over.
@@ -106,7 +133,18 @@ func (r *resource) decodeMap(data map[string]any) *decoded {
 	return d
 }
 
-type syntaxError struct{ error }
+// unrecognised is an error met before the body's kind was known.
+type unrecognised struct{ error }
+
+type wrongKind struct{ sent, want schema.GroupVersionKind }
+
+func (e wrongKind) Error() string {
+	if !scheme.Scheme.Recognizes(e.sent) {
+		return runtime.NewNotRegisteredErrForKind("pkg/api/legacyscheme/scheme.go:30", e.sent).Error()
+	}
+	group, _, _ := strings.Cut(cmp.Or(e.want.Group, "core"), ".")
+	return fmt.Sprintf("converting (%s.%s) to (%s.%s): unknown conversion", e.sent.Version, e.sent.Kind, group, e.want.Kind)
+}
 
 type wrongVersion struct{ sent, want string }
 
@@ -117,7 +155,16 @@ func (e wrongVersion) Error() string {
 // complete checks the object's kind, then prunes and defaults it.
 func (d *decoded) complete() {
 	r, kind := d.form, d.object.GetObjectKind().GroupVersionKind()
-	if (kind.Version != "" || r.custom != nil) && kind.GroupVersion() != r.GroupVersion() {
+	if r.custom == nil && kind != r.GroupVersionKind {
+		if kind.Kind = cmp.Or(kind.Kind, r.Kind.Kind); kind.Version == "" {
+			kind = r.GroupVersion().WithKind(kind.Kind)
+		}
+		if kind != r.GroupVersionKind && (kind.Kind != r.Kind.Kind || !scheme.Scheme.Recognizes(kind)) {
+			d.err = wrongKind{kind, r.GroupVersionKind}
+			return
+		}
+	}
+	if kind.GroupVersion() != r.GroupVersion() {
 		d.err = wrongVersion{kind.GroupVersion().String(), r.GroupVersion().String()}
 		return
 	}
@@ -129,9 +176,6 @@ func (d *decoded) complete() {
 		for _, path := range unknown {
 			d.strict = append(d.strict, fmt.Errorf("unknown field %q", path))
 		}
-	} else if kind.Kind != "" && kind.Kind != r.Kind.Kind {
-		d.err = fmt.Errorf("the data is of kind %q", kind.Kind)
-		return
 	} else {
 		d.object.GetObjectKind().SetGroupVersionKind(r.GroupVersionKind)
 	}

@@ -91,6 +91,10 @@ func (w *write) delete(options metav1.DeleteOptions) (e *entry, gone bool, err e
 	if err != nil {
 		return nil, false, err
 	}
+	//nolint:staticcheck // Clients still send OrphanDependents.
+	if w.res.Resource == "jobs" && w.res.OrphansByDefault && options.PropagationPolicy == nil && options.OrphanDependents == nil {
+		w.warn("child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning")
+	}
 	e, gone = w.markOrErase(current, &options)
 	return e, gone, nil
 }

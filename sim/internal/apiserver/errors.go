@@ -30,6 +30,13 @@ func generic(code int) error {
 	return apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", "", 0, false)
 }
 
+// routerFailure is how the router of the built-in kinds refuses a media type.
+func routerFailure(code int32, reason metav1.StatusReason, more string) error {
+	err := failure(code, reason, fmt.Sprintf("%d: %s%s", code, http.StatusText(int(code)), more))
+	err.ErrStatus.Details = &metav1.StatusDetails{}
+	return err
+}
+
 func invalidOptions(kind string, errs field.ErrorList) error {
 	if len(errs) == 0 {
 		return nil

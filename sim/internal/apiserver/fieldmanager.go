@@ -21,9 +21,8 @@ import (
 var builtInTypes = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
 
 func (s *Server) fieldManager(res *resource, subresource string) (*managedfields.FieldManager, error) {
-	ignored := map[fieldpath.APIVersion]fieldpath.Filter{}
-	if other := map[string]string{"": "status", "scale": "status", "finalize": "status", "status": "spec"}[subresource]; res.has("status") {
-		ignored[fieldpath.APIVersion(res.GroupVersion().String())] = fieldpath.NewExcludeSetFilter(fieldpath.NewSet(fieldpath.MakePathOrDie(other)))
+	ignored := map[fieldpath.APIVersion]fieldpath.Filter{
+		fieldpath.APIVersion(res.GroupVersion().String()): fieldpath.NewExcludeSetFilter(fieldpath.NewSet(res.unwritable(subresource)...)),
 	}
 	v := versions{s, res}
 	newManager := managedfields.NewDefaultFieldManager
@@ -32,6 +31,28 @@ func (s *Server) fieldManager(res *resource, subresource string) (*managedfields
 	}
 	return newManager(v, v, v, v, res.GroupVersionKind, res.GroupVersion(), subresource, ignored)
 }
+
+// unwritable lists what a write to a subresource cannot change, and so never owns.
+func (r *resource) unwritable(subresource string) []fieldpath.Path {
+	path := fieldpath.MakePathOrDie
+	switch {
+	case !r.has("status"):
+		return nil
+	case subresource != "status" && r.home == signingRequests:
+		return []fieldpath.Path{path("spec"), path("status")}
+	case subresource != "status":
+		return []fieldpath.Path{path("status")}
+	case r.home == pods:
+		return []fieldpath.Path{path("spec"), path("metadata", "deletionTimestamp"), path("metadata", "ownerReferences")}
+	case r.home == deployments:
+		return []fieldpath.Path{path("spec"), path("metadata", "labels")}
+	case r.home == definitions:
+		return []fieldpath.Path{path("spec"), path("metadata")}
+	}
+	return []fieldpath.Path{path("spec")}
+}
+
+var signingRequests = schema.GroupResource{Group: "certificates.k8s.io", Resource: "certificatesigningrequests"}
 
 // versions shows the field manager the versions of one kind.
 type versions struct {

@@ -51,8 +51,10 @@ func (r *Request) negotiate(form *resource) (format, error) {
 		}
 		return format{media: runtime.ContentTypeProtobuf}, nil
 	}
+	fallback := plainJSON
 	for _, f := range acceptedFormats(r.accept) {
 		if f.protobuf() && (f.as == asTable || custom && f.as == "") {
+			fallback.media = f.media
 			continue
 		}
 		if f.as == asTable {
@@ -60,7 +62,14 @@ func (r *Request) negotiate(form *resource) (format, error) {
 		}
 		return f, nil
 	}
-	return plainJSON, notAcceptable("only the following media types are accepted: " + strings.Join(mediaTypes, ", "))
+	offered := strings.Join(mediaTypes, ", ")
+	if custom {
+		return fallback, notAcceptable("only the following media types are accepted: " + offered)
+	}
+	if r.Verb == "list" || r.Verb == "watch" {
+		offered += ", " + runtime.ContentTypeJSON + ";stream=watch, " + runtime.ContentTypeProtobuf + ";stream=watch"
+	}
+	return fallback, routerFailure(http.StatusNotAcceptable, metav1.StatusReasonNotAcceptable, "\n\nAvailable representations: "+offered)
 }
 
 func notAcceptable(message string) error {

@@ -94,6 +94,9 @@ func (s *Server) account(e *edit, before []metav1.ManagedFieldsEntry, object tra
 	if err != nil {
 		return before
 	}
+	if e.subresource == "scale" {
+		live, object = e.res.withoutZeroReplicas(live), e.res.withoutZeroReplicas(object)
+	}
 	known := slices.Concat(before, object.GetManagedFields())
 	updated, err := manager.Update(live, shallowCopy(object), e.manager)
 	if err != nil {
@@ -106,7 +109,9 @@ func (s *Server) account(e *edit, before []metav1.ManagedFieldsEntry, object tra
 // from the real clock.
 func restamp(entries, before []metav1.ManagedFieldsEntry, now metav1.Time) []metav1.ManagedFieldsEntry {
 	for i, e := range entries {
-		if e.Time != nil && !slices.ContainsFunc(before, func(old metav1.ManagedFieldsEntry) bool { return sameOwner(old, e) && old.Time.Equal(e.Time) }) {
+		if e.Subresource == "scale" {
+			entries[i].Time = nil // the real server loses it on the way from the Scale
+		} else if e.Time != nil && !slices.ContainsFunc(before, func(old metav1.ManagedFieldsEntry) bool { return sameOwner(old, e) && old.Time.Equal(e.Time) }) {
 			entries[i].Time = &now
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,13 +30,13 @@ const (
 )
 
 func (x *exchange) patch() (*Response, error) {
-	accepted := []string{jsonPatch, mergePatch, strategicPatch, applyPatch}
-	if x.res.custom != nil {
-		accepted = []string{jsonPatch, mergePatch, applyPatch}
-	}
 	p := patch{form: x.form, media: x.mediaType(), body: x.body}
-	if !slices.Contains(accepted, p.media) {
+	switch accepted := []string{jsonPatch, mergePatch, applyPatch}; {
+	case slices.Contains(accepted, p.media):
+	case x.res.custom != nil:
 		return nil, unsupportedMedia(accepted...)
+	case p.media != strategicPatch:
+		return nil, routerFailure(http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType, "")
 	}
 	w, err := x.newWrite()
 	if err != nil {

@@ -15,7 +15,6 @@ import (
 	listvalidation "k8s.io/apimachinery/pkg/apis/meta/internalversion/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -36,14 +35,13 @@ func (x *exchange) get() (*Response, error) {
 	return x.show(http.StatusOK, found[0], true)
 }
 
-func (x *exchange) parseRevision(text string) (int64, error) {
+func parseRevision(text string) (int64, error) {
 	if text == "" {
 		return 0, nil
 	}
 	revision, err := strconv.ParseUint(text, 10, 63)
 	if err != nil {
-		return 0, apierrors.NewInvalid(schema.GroupKind{Group: x.res.Group, Kind: x.res.Resource}, "",
-			field.ErrorList{field.Invalid(field.NewPath("resourceVersion"), text, err.Error())})
+		return 0, field.Invalid(field.NewPath("resourceVersion"), text, err.Error())
 	}
 	return int64(revision), nil
 }
@@ -51,12 +49,12 @@ func (x *exchange) parseRevision(text string) (int64, error) {
 // readRevision picks the revision for a read that is to be no older than asked.
 func (x *exchange) readRevision(asked string) (int64, error) {
 	current := x.server.Revision()
-	least, err := x.parseRevision(asked)
+	least, err := parseRevision(asked)
 	switch {
 	case err != nil:
 		return 0, err
 	case least > current:
-		tooLarge := apierrors.NewTimeoutError(fmt.Sprintf("Too large resource version: %d, current: %d", least, current), 1)
+		tooLarge := apierrors.NewTimeoutError(fmt.Sprintf("Too large resource version: %d, current: %d", least, current), 0)
 		tooLarge.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: metav1.CauseTypeResourceVersionTooLarge, Message: "Too large resource version"}}
 		return 0, tooLarge
 	case asked == "0" && x.AsOf > 0:
@@ -128,9 +126,9 @@ func (x *exchange) listStart(options *internalversion.ListOptions) (position, er
 		}
 		return x.resume(options.Continue)
 	}
-	asked, err := x.parseRevision(options.ResourceVersion)
+	asked, err := parseRevision(options.ResourceVersion)
 	if err != nil {
-		return position{}, badRequest("invalid resource version: %s", statusOf(err).Details.Causes[0].Message)
+		return position{}, badRequest("invalid resource version: %v", err)
 	}
 	revision, err := x.readRevision(options.ResourceVersion)
 	exact := options.ResourceVersionMatch == metav1.ResourceVersionMatchExact || options.ResourceVersionMatch == "" && options.Limit > 0 && asked > 0

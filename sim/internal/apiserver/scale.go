@@ -72,6 +72,20 @@ func (r *resource) checkScalable(object trace.Object) error {
 	return nil
 }
 
+// withoutZeroReplicas shows an object to the field manager as a Scale would, in
+// which zero is no value and so has no owner.
+func (r *resource) withoutZeroReplicas(object trace.Object) trace.Object {
+	if scale, err := r.scaleOf(object); err != nil || scale.(*autoscalingv1.Scale).Spec.Replicas != 0 {
+		return object
+	}
+	if object = deepCopy(object); r.custom != nil {
+		unstructured.RemoveNestedField(content(object), r.replicasPath()...)
+	} else {
+		part(object, "Spec", "Replicas").SetZero()
+	}
+	return object
+}
+
 // throughScale turns a source of Scales into a source of the scaled object.
 func (w *write) throughScale(next source, admit bool) source {
 	return func(old trace.Object) (trace.Object, error) {

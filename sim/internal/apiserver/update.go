@@ -18,6 +18,8 @@ import (
 // maxAttempts bounds the retries of a write whose webhooks keep changing its object.
 const maxAttempts = 32
 
+var deployments = schema.GroupResource{Group: "apps", Resource: "deployments"}
+
 // source makes the object that a client asks for, given the one that is stored. It
 // gives a new object each time, and may be called long after its request.
 type source func(old trace.Object) (trace.Object, error)
@@ -62,6 +64,7 @@ func (x *exchange) revise(w *write, r revision) (*Response, error) {
 // replacement is the revision that puts a whole object in the stored one's place.
 func (w *write) replacement(object trace.Object, again source) revision {
 	uid := object.GetUID()
+	w.dropRepeatedOwners(object, "")
 	r := w.revisionFrom(func(old trace.Object) (next trace.Object, err error) {
 		if next, object = object, nil; next == nil {
 			return again(old)
@@ -133,7 +136,7 @@ func (w *write) createByUpdate(r revision) (*entry, error) {
 		return nil, err
 	}
 	if uid := object.GetUID(); uid != "" {
-		return nil, w.conflict("uid mismatch: the provided object specified UID %s, and no existing object was found", uid)
+		return nil, w.conflict("uid mismatch: the provided object specified uid %s, and no existing object was found", uid)
 	}
 	if err := w.checkIdentity(object); err != nil {
 		return nil, err
@@ -218,6 +221,7 @@ func (w *write) checkResourceVersion(object, old trace.Object) error {
 
 // prepareUpdate puts back what this write may not change.
 func (w *write) prepareUpdate(object, old trace.Object) (trace.Object, error) {
+	w.dropRepeatedOwners(object, afterAdmission)
 	object.SetGeneration(old.GetGeneration())
 	if object.GetUID() == "" {
 		object.SetUID(old.GetUID())
@@ -263,7 +267,7 @@ func (r *resource) onlyStatus(object, old trace.Object) trace.Object {
 		if pod.Status.QOSClass == "" {
 			pod.Status.QOSClass = old.(*corev1.Pod).Status.QOSClass
 		}
-	} else if r.home == (schema.GroupResource{Group: "apps", Resource: "deployments"}) {
+	} else if r.home == deployments {
 		object.SetLabels(old.GetLabels())
 	}
 	return object

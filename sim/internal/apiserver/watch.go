@@ -70,7 +70,7 @@ func (x *exchange) watch(options *internalversion.ListOptions, selected *selecto
 	} else {
 		w.Timeout = minWatchTimeout + time.Duration(s.options.Rand.Int64N(int64(minWatchTimeout)))
 	}
-	from, err := x.parseRevision(options.ResourceVersion)
+	from, err := parseRevision(options.ResourceVersion)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (x *exchange) watch(options *internalversion.ListOptions, selected *selecto
 	case err != nil:
 		w.end(statusOf(err))
 	case from < s.store.Compacted():
-		w.end(tooOld(from, s.store.Compacted()))
+		w.end(statusOf(apierrors.NewResourceExpired("The resourceVersion for the provided watch is too old.")))
 	default:
 		w.start(from, initial)
 	}
@@ -93,10 +93,6 @@ func (x *exchange) watch(options *internalversion.ListOptions, selected *selecto
 	response := newResponse(http.StatusOK, contentType, nil)
 	response.Watch = w
 	return response, nil
-}
-
-func tooOld(asked, oldest int64) *metav1.Status {
-	return statusOf(apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", asked, oldest)))
 }
 
 func (w *Watch) start(from int64, initial bool) {
@@ -209,7 +205,8 @@ func (w *Watch) bookmark(revision int64, annotations map[string]string) {
 func (w *Watch) Expire() {
 	if !w.ended {
 		w.queue = nil
-		w.end(tooOld(w.delivered, max(w.server.Revision(), w.delivered+1)))
+		oldest := max(w.server.Revision(), w.delivered+1)
+		w.end(statusOf(apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", w.delivered, oldest))))
 	}
 }
 

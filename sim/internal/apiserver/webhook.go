@@ -101,6 +101,7 @@ func (w *write) callWebhook(hook webhook, r review) (patched trace.Object, match
 		return nil, true, denial(hook.Name, response.Result)
 	}
 	if patched, err = to.patchedByWebhook(hook.Name, request.Object.Raw, response.Patch); patched != nil {
+		w.untidy = true
 		patched, err = w.server.convert(patched, to, from)
 	}
 	return patched, true, err
@@ -234,9 +235,14 @@ func (r *resource) patchedByWebhook(name string, document, body []byte) (trace.O
 	if document, err = operations.Apply(document); err != nil {
 		return nil, apierrors.NewInternalError(err)
 	}
-	d := r.decodeJSON(document)
-	if d.err != nil {
-		return nil, apierrors.NewInternalError(d.err)
+	// As on the real server, unknown fields stay until the object is stored.
+	object := r.New()
+	if err := unmarshal(document, jsonTarget(object)); err != nil {
+		return nil, apierrors.NewInternalError(err)
 	}
-	return d.object, nil
+	object.GetObjectKind().SetGroupVersionKind(r.GroupVersionKind)
+	if r.Default != nil {
+		r.Default(object)
+	}
+	return object, nil
 }

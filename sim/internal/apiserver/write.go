@@ -1,10 +1,11 @@
 package apiserver
 
 import (
+	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -37,6 +39,9 @@ type write struct {
 	// fieldValidation says what to do about unknown and repeated fields.
 	fieldValidation string
 	warnings        *[]string
+	// untidy is true if the object may hold what storage would drop: a webhook's
+	// unknown fields, or the empty lists that protobuf cannot tell from missing ones.
+	untidy bool
 }
 
 var metadataPath = field.NewPath("metadata")
@@ -60,7 +65,7 @@ func (x *exchange) newWrite() (*write, error) {
 	w := &write{
 		server: x.server, actor: x.Actor, res: x.res, namespace: x.Namespace, name: x.pathName, subresource: x.Subresource,
 		manager: x.query.Get("fieldManager"), dryRun: x.query.Has("dryRun"), fieldValidation: x.query.Get("fieldValidation"),
-		warnings: &x.warnings,
+		warnings: &x.warnings, untidy: x.res.custom == nil && bytes.Contains(x.body, []byte("[]")),
 	}
 	options := metav1.PatchOptions{DryRun: x.query["dryRun"], FieldManager: w.manager, FieldValidation: w.fieldValidation}
 	kind, patchType := "CreateOptions", types.MergePatchType
@@ -159,7 +164,13 @@ func (w *write) validateMetadata(object, old trace.Object) field.ErrorList {
 	}
 	errs := apivalidation.ValidateObjectMetaAccessor(object, w.res.Namespaced, validName, metadataPath)
 	if old != nil {
-		errs = append(errs, apivalidation.ValidateObjectMetaAccessorUpdate(object, old, metadataPath)...)
+		// The real server checks once for all kinds and again for each, and says so twice.
+		changes := apivalidation.ValidateObjectMetaAccessorUpdate(object, old, metadataPath)
+		again := errs
+		if w.res.custom != nil || w.subresource != "" {
+			again = nil
+		}
+		errs = slices.Concat(errs, changes, changes, again)
 	}
 	for i, name := range object.GetFinalizers() {
 		switch {
@@ -180,7 +191,8 @@ func (w *write) invalid(object trace.Object, errs field.ErrorList) error {
 	if len(errs) == 0 {
 		return nil
 	}
-	return apierrors.NewInvalid(w.res.GroupKind(), object.GetName(), sortMapErrors(errs))
+	kind := schema.GroupKind{Group: w.res.home.Group, Kind: object.GetObjectKind().GroupVersionKind().Kind}
+	return apierrors.NewInvalid(kind, object.GetName(), sortMapErrors(errs))
 }
 
 // allocate lets a kind hand out cluster-wide values.
@@ -191,16 +203,55 @@ func (w *write) allocate(object, old trace.Object) error {
 	return w.invalid(object, w.res.Allocate(object, old, w.server.List(w.res.ref("", ""))))
 }
 
-var errTooLarge = errors.New("etcdserver: request is too large")
-
 // storable converts an object to the version that is stored.
 func (w *write) storable(object trace.Object) (trace.Object, error) {
 	stored, err := w.server.convert(object, w.res, w.res.storage)
+	if err == nil && w.untidy {
+		stored, err = w.res.storage.tidy(stored)
+	}
 	if err == nil && storedSize(stored) > maxStoredBytes {
-		return nil, failure(http.StatusInternalServerError, metav1.StatusReasonUnknown, errTooLarge.Error())
+		return nil, failure(http.StatusInternalServerError, metav1.StatusReasonUnknown, "etcdserver: request is too large")
 	}
 	return stored, err
 }
+
+// tidy returns an object as it would come back from storage.
+func (r *resource) tidy(object trace.Object) (trace.Object, error) {
+	if r.custom != nil {
+		object = deepCopy(object)
+		_, err := r.custom.Prune(content(object))
+		return object, err
+	}
+	data, err := object.(message).Marshal()
+	if object = r.empty(); err == nil {
+		err = object.(message).Unmarshal(data)
+	}
+	return object, err
+}
+
+// dropRepeatedOwners keeps the first of identical owner references, and warns.
+func (w *write) dropRepeatedOwners(object trace.Object, when string) {
+	owners := object.GetOwnerReferences()
+	if len(owners) < 2 {
+		return
+	}
+	var kept []metav1.OwnerReference
+	var repeated []string
+	for _, owner := range owners {
+		if slices.ContainsFunc(kept, func(other metav1.OwnerReference) bool { return reflect.DeepEqual(owner, other) }) {
+			repeated = append(repeated, string(owner.UID))
+		} else {
+			kept = append(kept, owner)
+		}
+	}
+	if len(repeated) > 0 {
+		object.SetOwnerReferences(kept)
+		w.warn(".metadata.ownerReferences contains duplicate entries" + when + "; API server dedups owner references in 1.20+, and may reject such " +
+			"requests as early as 1.24; please fix your requests; duplicate UID(s) observed: " + strings.Join(repeated, ", "))
+	}
+}
+
+const afterAdmission = " after mutating admission happens"
 
 // commit stores an object that is in the storage version, unless this is a dry run.
 func (w *write) commit(stored trace.Object, edits *edit) *entry {

@@ -3,6 +3,8 @@
 package discovery
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -27,6 +29,8 @@ type Resource struct {
 	Verbs                  []string
 	ShortNames, Categories []string
 	Subresources           []Subresource
+	// Stored is the kind that objects are stored as, if they are.
+	Stored schema.GroupVersionKind
 	// Schema is set for a custom resource.
 	Schema *apiextensionsv1.JSONSchemaProps
 }
@@ -171,7 +175,7 @@ func (x *Index) resourceList(gv schema.GroupVersion) metav1.APIResourceList {
 	for _, r := range x.resources[gv] {
 		list.APIResources = append(list.APIResources, metav1.APIResource{
 			Name: r.Plural, SingularName: r.Singular, Namespaced: r.Namespaced, Kind: r.Kind.Kind,
-			Verbs: r.Verbs, ShortNames: r.ShortNames, Categories: r.Categories,
+			Verbs: r.Verbs, ShortNames: r.ShortNames, Categories: r.Categories, StorageVersionHash: storageHash(r.Stored),
 		})
 		for _, sub := range r.Subresources {
 			item := metav1.APIResource{Name: r.Plural + "/" + sub.Name, Namespaced: r.Namespaced, Kind: sub.Kind.Kind, Verbs: sub.Verbs}
@@ -182,6 +186,14 @@ func (x *Index) resourceList(gv schema.GroupVersion) metav1.APIResourceList {
 		}
 	}
 	return list
+}
+
+func storageHash(kind schema.GroupVersionKind) string {
+	if kind.Empty() {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(kind.Group + "/" + kind.Version + "/" + kind.Kind))
+	return base64.StdEncoding.EncodeToString(sum[:8])
 }
 
 func (x *Index) aggregated(core bool) apidiscoveryv2.APIGroupDiscoveryList {
