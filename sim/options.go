@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"net/http"
 	"time"
 
@@ -72,6 +73,14 @@ const (
 	// process. Runs do not repeat, and memory is not probed.
 	RealTime Backend = "real-time"
 )
+
+// ParseBackend reads a backend's name as flags give it.
+func ParseBackend(name string) (Backend, error) {
+	if name == "sim" {
+		return Virtual, nil
+	}
+	return Virtual, fmt.Errorf("unknown backend %q: want sim", name)
+}
 
 func (o *Options) quiet() time.Duration {
 	switch {

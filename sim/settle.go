@@ -140,8 +140,10 @@ func (a *activity) observe(event *trace.Event) (hot bool) {
 	} else {
 		delete(a.failing, key)
 	}
-	if key.verb == "create" && key.ref.Name == "" && event.Reply.OK() {
-		return false // generated names: a new object each time
+	// Each of these is a new object. A sound operator with a stale cache makes the same
+	// child over and over, as the garbage collector removes it for want of an owner.
+	if key.verb == "create" && event.Reply.OK() {
+		return false
 	}
 	a.repeats[key]++
 	return a.repeats[key] >= hotReads || a.repeats[key] >= hotWrites && event.Call.Mutates()

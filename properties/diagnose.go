@@ -1,0 +1,72 @@
+package properties
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/squall/squall/sim/trace"
+)
+
+// setUpSymptoms are what the libraries log for ever when a suite, not its operator, is wrong.
+var setUpSymptoms = []struct{ prefix, text, advice string }{
+	{"if kind is a CRD", "", "add the kind's CRD to Suite.CRDs"},
+	{"Reconciler error", "no matches for kind", "add the kind's CRD to Suite.CRDs"},
+	{"Failed to watch", "could not find the requested resource", "add the kind's CRD to Suite.CRDs"},
+	{"", "no kind is registered for the type", "add the type to the scheme given to sim.Manager"},
+	{"", "squall forbids loading a kubeconfig", "give the operator the config from sim.Manager or sim.Client"},
+}
+
+// diagnoseStart names the cause if an operator did not survive its first second.
+func diagnoseStart(t *trace.Trace) error {
+	for event := range t.Of(trace.Process) {
+		if t.Role(event.Process) != trace.RoleOperator {
+			continue
+		}
+		switch {
+		case event.Name == trace.ProcessPanicked:
+			return fmt.Errorf("%s panicked as it started: %s\n%s", event.Process, event.Message, event.Stack)
+		case event.Name == trace.ProcessExited && event.Message == "":
+			return fmt.Errorf("%s returned as it started: it must run until its context ends", event.Process)
+		case event.Name == trace.ProcessExited:
+			return fmt.Errorf("%s could not start: %s%s", event.Process, event.Message, adviceFor(event.Message))
+		}
+	}
+	return diagnoseCalm(t)
+}
+
+// diagnoseCalm names a missing CRD or scheme entry in a run with no faults.
+func diagnoseCalm(t *trace.Trace) error {
+	for event := range t.Of(trace.Log) {
+		if event.Name != "error" || t.Role(event.Process) != trace.RoleOperator {
+			continue
+		}
+		for _, symptom := range setUpSymptoms {
+			if strings.HasPrefix(event.Message, symptom.prefix) && strings.Contains(event.Message, symptom.text) {
+				return fmt.Errorf("%s cannot work: %s; %s", event.Process, event.Message, symptom.advice)
+			}
+		}
+	}
+	return nil
+}
+
+func adviceFor(message string) string {
+	for _, symptom := range setUpSymptoms {
+		if symptom.text != "" && strings.Contains(message, symptom.text) {
+			return "; " + symptom.advice
+		}
+	}
+	return ""
+}
+
+// answeredWorkload reports whether an operator changed anything in answer to the workload.
+func answeredWorkload(t *trace.Trace) bool {
+	started := false
+	for _, event := range t.Events {
+		started = started || event.Type == trace.Phase
+		if started && event.Type == trace.Request && t.Role(event.Process) == trace.RoleOperator &&
+			event.Call.Mutates() && event.Call.Resource != "leases" && (event.Call.Resource != "events" || event.Call.Reconcile > 0) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,23 @@
+// Package properties finds bugs in an operator with no assertion written. [Check]
+// draws scenarios from a [Suite], plays each in a simulated cluster, judges the
+// trace by the invariants, and shrinks a failure to a short file that replays.
+//
+//	func TestPropertyWidgets(t *testing.T) {
+//		properties.Check(t, properties.Suite{
+//			CRDs:     []string{"config/crd/bases"},
+//			Workload: scenarios.Manifests("config/samples"),
+//			Operator: sim.Manager(scheme, func(mgr ctrl.Manager) error {
+//				return (&WidgetReconciler{Client: mgr.GetClient()}).SetupWithManager(mgr)
+//			}),
+//		})
+//	}
+//
+// The test binary takes these flags:
+//
+//	-squall.runs N        how many seeds to try
+//	-squall.seed N        the first of them
+//	-squall.replay FILE   play one scenario file and nothing else
+//	-squall.report FILE   write an HTML report of a failure or a replay
+//	-squall.backend NAME  replay on "envtest", a real API server
+//	-squall.isolate       play each run in a process of its own
+package properties

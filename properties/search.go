@@ -1,0 +1,92 @@
+package properties
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/squall/squall/faults"
+	"github.com/squall/squall/scenarios"
+	"github.com/squall/squall/sim/trace"
+)
+
+// Seeds come in blocks. In each, every fifth seed shares one workload and takes the
+// next of its crash points, so that a crash is tried at every write in turn.
+const (
+	sweepEvery = 5
+	sweepBlock = 32 * sweepEvery
+)
+
+// Try draws the scenario of a seed and plays it. It first plays the workload with no
+// faults, to learn what there is to aim at; if that already fails, it is the outcome.
+func (r *Runner) Try(t *testing.T, seed uint64) (Outcome, error) {
+	if seed%sweepEvery != 0 || !slices.Contains(r.kinds, faults.Crash) {
+		workload, err := r.workload(seed)
+		if err != nil {
+			return Outcome{}, err
+		}
+		return r.Shake(t, workload)
+	}
+	workload, err := r.workload(seed - seed%sweepBlock)
+	if err != nil {
+		return Outcome{}, err
+	}
+	workload.Seed = seed
+	return r.playAimed(t, workload, func(calm *trace.Trace) []faults.Fault {
+		// A workload with few writes has spare seeds; one with many is sampled evenly.
+		points, turn := faults.CrashPoints(calm), int(seed%sweepBlock/sweepEvery)
+		const turns = sweepBlock / sweepEvery
+		switch {
+		case len(points) > turns:
+			return []faults.Fault{points[(turn*len(points)/turns+int(seed/sweepBlock%turns))%len(points)]}
+		case turn < len(points):
+			return points[turn : turn+1]
+		default:
+			return r.drawFaults(calm, seed)
+		}
+	})
+}
+
+// Shake plays a workload under faults drawn from its seed, in place of any that it has.
+func (r *Runner) Shake(t *testing.T, workload scenarios.Scenario) (Outcome, error) {
+	return r.playAimed(t, workload, func(calm *trace.Trace) []faults.Fault { return r.drawFaults(calm, workload.Seed) })
+}
+
+// Draw is [Runner.Try] with every choice left to rapid, for use in rapid.Check.
+func (r *Runner) Draw(t *testing.T, source *rapid.T) (Outcome, error) {
+	workload := r.workloads.Draw(source, "workload")
+	workload.Seed = rapid.Uint64().Draw(source, "seed")
+	return r.playAimed(t, workload, func(calm *trace.Trace) []faults.Fault {
+		return faults.Generator(calm, r.kinds).Draw(source, "faults")
+	})
+}
+
+func (r *Runner) playAimed(t *testing.T, scenario scenarios.Scenario, aim func(calm *trace.Trace) []faults.Fault) (Outcome, error) {
+	scenario.Faults = nil
+	calm, err := r.play(t, scenario, nil)
+	if err != nil || calm.Verdict != Pass {
+		return calm, err
+	}
+	if scenario.Faults = aim(calm.Trace); len(scenario.Faults) == 0 {
+		return calm, nil
+	}
+	return r.play(t, scenario, calm.Trace)
+}
+
+func (r *Runner) workload(seed uint64) (workload scenarios.Scenario, err error) {
+	defer func() {
+		if failure := recover(); failure != nil { // rapid's way to say that a generator gave up
+			err = fmt.Errorf("the workload's generator failed on seed %d: %v", seed, failure)
+		}
+	}()
+	workload = r.workloads.Example(int(seed))
+	workload.Seed = seed
+	return workload, nil
+}
+
+// drawFaults offsets the seed, or the faults would come from the same bits as the workload.
+func (r *Runner) drawFaults(calm *trace.Trace, seed uint64) []faults.Fault {
+	return faults.Generator(calm, r.kinds).Example(int(seed ^ 0x5bd1e995<<30))
+}

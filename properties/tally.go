@@ -1,0 +1,99 @@
+package properties
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/sim/trace"
+)
+
+// tally is what a search has tried, so that a pass can say what it is worth.
+type tally struct {
+	runs, known    int
+	simulated      time.Duration
+	runtime        string
+	fired, judged  map[string]int
+	warnings       map[string]string
+	anyReconciled  bool
+	firstComplaint string
+}
+
+func (t *tally) add(o Outcome) {
+	if t.runs++; t.runs == 1 {
+		t.fired, t.judged, t.warnings = map[string]int{}, map[string]int{}, map[string]string{}
+	}
+	t.simulated += o.Trace.Duration()
+	t.runtime = runtimeOf(o.Trace)
+	for kind, times := range o.FaultsFired() {
+		t.fired[kind] += times
+	}
+	for _, invariant := range o.Judged {
+		t.judged[invariant]++
+	}
+	for _, warning := range o.Warnings {
+		if t.warnings[warning.Invariant] == "" {
+			t.warnings[warning.Invariant] = warning.Message
+		}
+	}
+	if t.anyReconciled = t.anyReconciled || answeredWorkload(o.Trace); !t.anyReconciled && t.firstComplaint == "" {
+		t.firstComplaint = firstComplaint(o.Trace)
+	}
+}
+
+// firstComplaint is the first refused step or logged error.
+func firstComplaint(t *trace.Trace) string {
+	for _, event := range t.Events {
+		if event.Type == trace.Fault {
+			break
+		}
+		if event.Type == trace.Note && event.Process == trace.User || event.Type == trace.Log && event.Name == "error" {
+			return event.Message
+		}
+	}
+	return ""
+}
+
+// vacuous says why the runs prove nothing, if they do not.
+func (t *tally) vacuous(faultsWanted bool) error {
+	switch {
+	case !t.anyReconciled && t.firstComplaint != "":
+		return fmt.Errorf("the operator reconciled nothing in %s: %s", words.Count(t.runs, "run"), t.firstComplaint)
+	case !t.anyReconciled:
+		return fmt.Errorf("the operator reconciled nothing in %s: it never wrote in answer to the workload; "+
+			"check that set-up adds a controller, and that the samples are of a kind and namespace that it watches", words.Count(t.runs, "run"))
+	case faultsWanted && len(t.fired) == 0:
+		return errors.New("no fault fired, so nothing was tested: the chosen kinds had nothing to hit; allow more in Suite.Faults, or raise Suite.Runs")
+	}
+	return nil
+}
+
+func (t *tally) String() string {
+	lines := []string{
+		fmt.Sprintf("%s on the %s runtime, %v simulated", words.Count(t.runs, "run"), t.runtime, t.simulated.Round(time.Second)),
+		"faults fired: " + counts(t.fired),
+		"invariants with something to judge: " + counts(t.judged),
+	}
+	if t.known > 0 {
+		lines = append(lines, "known bugs were hit in "+words.Count(t.known, "run"))
+	}
+	for _, invariant := range slices.Sorted(maps.Keys(t.warnings)) {
+		lines = append(lines, fmt.Sprintf("warning, %s: %s", invariant, t.warnings[invariant]))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func counts(byName map[string]int) string {
+	if len(byName) == 0 {
+		return "none"
+	}
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		parts = append(parts, fmt.Sprintf("%s %d", name, byName[name]))
+	}
+	return strings.Join(parts, ", ")
+}

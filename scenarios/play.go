@@ -1,0 +1,120 @@
+package scenarios
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/squall/squall/internal/levers"
+	"github.com/squall/squall/internal/suggest"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/trace"
+)
+
+const (
+	// stepSettleLimit is short, since a fault may rightly keep the world busy.
+	stepSettleLimit = 5 * time.Minute
+	// longestHold is how long after the last step an open fault puts healing off.
+	longestHold = 15 * time.Minute
+)
+
+// player is one playing of a scenario.
+type player struct {
+	Scenario
+	world   *sim.World
+	levers  levers.World
+	actions map[string]Action
+	// copies counts what churn has made, so that no name is used twice.
+	copies int
+}
+
+// Play injects the faults, does the steps, waits for the faults to run their course,
+// and heals them. What the world does next is the caller's to run and to judge. The
+// world's own seed is used, not the scenario's. An error means bad input.
+func (s Scenario) Play(w *sim.World, actions map[string]Action) error {
+	if err := s.Validate(); err != nil {
+		return err
+	}
+	for _, step := range s.Steps {
+		if step.Do != "" && actions[step.Do] == nil {
+			return fmt.Errorf("a step does %q, but there is no such action%s", step.Do, suggest.Nearest(step.Do, slices.Sorted(maps.Keys(actions))))
+		}
+	}
+	p := &player{Scenario: s, world: w, levers: levers.Of(w), actions: actions}
+	p.levers.Record(&trace.Event{Type: trace.Phase, Name: trace.PhaseWorkload})
+	var heals []func()
+	var hold time.Duration
+	for _, fault := range s.Faults {
+		heals = append(heals, fault.Inject(w))
+		hold = max(hold, fault.Delay+fault.For)
+	}
+	for _, step := range s.Steps {
+		if err := p.step(step); err != nil || p.levers.CutShort() {
+			return err
+		}
+	}
+	healAt := p.levers.Elapsed() + min(hold, longestHold)
+	p.settle()
+	w.Advance(max(healAt-p.levers.Elapsed(), 0))
+	if p.levers.CutShort() {
+		return nil
+	}
+	p.levers.Record(&trace.Event{Type: trace.Phase, Name: trace.PhaseHeal})
+	for _, heal := range heals {
+		heal()
+	}
+	p.levers.Revive()
+	return nil
+}
+
+func (p *player) step(step Step) error {
+	if err := p.act(step); err != nil {
+		return err
+	}
+	if step.Wait > 0 {
+		p.world.Advance(step.Wait)
+	}
+	if step.Settle {
+		p.settle()
+	}
+	return nil
+}
+
+func (p *player) act(step Step) error {
+	if step.Do != "" {
+		p.record("do", trace.Ref{}, step.Do, step.Args)
+		if err := p.actions[step.Do](p.world, step.Args); err != nil {
+			return fmt.Errorf("the action %q: %w", step.Do, err)
+		}
+		return nil
+	}
+	if step.object() == "" {
+		return nil
+	}
+	object, err := p.find(step.object())
+	if err != nil {
+		return err
+	}
+	switch {
+	case step.Apply != "":
+		err = p.apply(object)
+	case step.Edit != "":
+		err = p.edit(object, step.Patch)
+	case step.Delete != "":
+		p.delete(object)
+	default:
+		err = p.churn(object, step)
+	}
+	if place, known := p.places[object]; err != nil && known {
+		return place.Errorf("%w", err)
+	}
+	return err
+}
+
+// settle drops the error: the trace has it, and invariants decide what it means.
+func (p *player) settle() { _ = p.levers.SettleWithin(stepSettleLimit) }
+
+func (p *player) record(action string, ref trace.Ref, message string, fields map[string]string) {
+	p.levers.Record(&trace.Event{Type: trace.Step, Process: trace.User, Name: action, Ref: ref, Message: message, Fields: fields})
+}

@@ -1,0 +1,167 @@
+// Package scenarios is a run as plain data: a seed, manifests, workload steps and
+// faults. A [Scenario] can be read from a file and saved to one, drawn from a
+// [Workload], and played in a world.
+//
+// A file looks like this:
+//
+//	apiVersion: squall/v1
+//	kind: Scenario
+//	seed: 7
+//	steps:
+//	  - apply: Widget/a
+//	    wait: 5s
+//	  - delete: Widget/a
+//	faults:
+//	  - kind: throttle
+//	    match: {verb: create, resource: pods}
+//	    retryAfter: 5s
+//	    times: 2
+//	manifests:
+//	  - apiVersion: example.com/v1
+//	    kind: Widget
+//	    metadata: {name: a}
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/squall/squall/faults"
+	"github.com/squall/squall/internal/manifest"
+	"github.com/squall/squall/internal/suggest"
+)
+
+// Scenario is everything that makes one run differ from another. Copies share
+// their slices and manifests, so replace those rather than change them.
+type Scenario struct {
+	Name        string `yaml:"name,omitempty"`
+	Description string `yaml:"description,omitempty"`
+	// Target and Defects choose among the operators built into the squall command.
+	// A test's own scenarios have neither.
+	Target  string   `yaml:"target,omitempty"`
+	Defects []string `yaml:"defects,omitempty,flow"`
+	// Finding is the failure that the scenario was saved for, if any.
+	Finding *Finding `yaml:"finding,omitempty"`
+
+	Seed   uint64         `yaml:"seed"`
+	Steps  []Step         `yaml:"steps"`
+	Faults []faults.Fault `yaml:"faults,omitempty"`
+	// Manifests are the objects that steps name.
+	Manifests []*unstructured.Unstructured `yaml:"-"`
+
+	// places has where each manifest was read, for errors.
+	places map[*unstructured.Unstructured]manifest.Place
+}
+
+// Finding describes how a saved scenario failed.
+type Finding struct {
+	Invariant string `yaml:"invariant"`
+	Message   string `yaml:"message,omitempty"`
+	// Cause is as in trace.Violation.
+	Cause string `yaml:"cause,omitempty"`
+	// Runtime is "exact" or "stock": the one it was found on.
+	Runtime string `yaml:"runtime,omitempty"`
+	// Known marks a bug that is not fixed yet. A test then expects this scenario to
+	// fail, and passes over other runs with the same invariant and cause. A soak
+	// still reports them.
+	Known bool `yaml:"known,omitempty"`
+}
+
+// NameOf returns the name by which steps refer to an object: Kind/name, or
+// Kind/namespace/name if it has a namespace.
+func NameOf(object *unstructured.Unstructured) string {
+	if namespace := object.GetNamespace(); namespace != "" {
+		return object.GetKind() + "/" + namespace + "/" + object.GetName()
+	}
+	return object.GetKind() + "/" + object.GetName()
+}
+
+// find also accepts Kind/name for an object with a namespace, if only one fits.
+func (s Scenario) find(name string) (*unstructured.Unstructured, error) {
+	var names []string
+	var fitting []*unstructured.Unstructured
+	for _, object := range s.Manifests {
+		if NameOf(object) == name {
+			return object, nil
+		}
+		names = append(names, NameOf(object))
+		if object.GetKind()+"/"+object.GetName() == name {
+			fitting = append(fitting, object)
+		}
+	}
+	switch len(fitting) {
+	case 1:
+		return fitting[0], nil
+	case 0:
+		return nil, fmt.Errorf("no manifest is named %q%s; there are: %s", name, suggest.Nearest(name, names), cmp.Or(strings.Join(names, ", "), "none"))
+	default:
+		return nil, fmt.Errorf("%q is ambiguous: write %s or %s", name, NameOf(fitting[0]), NameOf(fitting[1]))
+	}
+}
+
+// Pruned returns the scenario without the manifests that no step names.
+func (s Scenario) Pruned() Scenario {
+	used := map[*unstructured.Unstructured]bool{}
+	for _, step := range s.Steps {
+		if object, err := s.find(step.object()); err == nil {
+			used[object] = true
+		}
+	}
+	s.Manifests = slices.DeleteFunc(slices.Clone(s.Manifests), func(object *unstructured.Unstructured) bool { return !used[object] })
+	return s
+}
+
+// Simpler returns scenarios that each differ from s by one simplification, the
+// boldest first. Following them always comes to an end.
+func (s Scenario) Simpler() []Scenario {
+	var simpler []Scenario
+	withFaults := func(list []faults.Fault) { c := s; c.Faults = list; simpler = append(simpler, c) }
+	withSteps := func(list []Step) { c := s; c.Steps = list; simpler = append(simpler, c.Pruned()) }
+	for _, list := range shortened(s.Faults) {
+		withFaults(list)
+	}
+	for _, object := range s.Manifests {
+		without := slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool {
+			found, _ := s.find(step.object())
+			return found == object
+		})
+		if len(without) < len(s.Steps)-1 {
+			withSteps(without)
+		}
+	}
+	for _, list := range shortened(s.Steps) {
+		withSteps(list)
+	}
+	for _, list := range eachSimplified(s.Steps, Step.simpler) {
+		withSteps(list)
+	}
+	for _, list := range eachSimplified(s.Faults, faults.Fault.Simpler) {
+		withFaults(list)
+	}
+	return simpler
+}
+
+// shortened returns list less each half, then each quarter, down to each item, the later part first.
+func shortened[T any](list []T) [][]T {
+	var shorter [][]T
+	for size := (len(list) + 1) / 2; size > 0; size /= 2 {
+		for end := len(list); end > 0; end -= size {
+			shorter = append(shorter, slices.Delete(slices.Clone(list), max(end-size, 0), end))
+		}
+	}
+	return shorter
+}
+
+func eachSimplified[T any](list []T, simpler func(T) []T) [][]T {
+	var lists [][]T
+	for i, item := range list {
+		for _, replacement := range simpler(item) {
+			lists = append(lists, slices.Replace(slices.Clone(list), i, i+1, replacement))
+		}
+	}
+	return lists
+}
