@@ -84,14 +84,14 @@ func exitExpected(h *history.History, exit *trace.Event) bool {
 		return true
 	}
 	syncing := cacheSyncMessage.MatchString(exit.Message)
-	starting := syncing || !worked || exit.At-life.Started.At < operatorStartUp && !reconciled(h, life)
+	starting := syncing || !worked || exit.At-life.Started.At < operatorStartUp && !lifeHasReconciled(h, life)
 	return starting && life.Started.At <= h.HealedAt() && slices.ContainsFunc(h.All(trace.Fault), func(fault *trace.Event) bool {
 		family := history.Family(fault)
 		return fault.Seq < exit.Seq && (family == "request" || family == "process" || family == "watch" && (syncing || fault.Call != nil && fault.Call.Verb == "list"))
 	})
 }
 
-func reconciled(h *history.History, life *history.Life) bool {
+func lifeHasReconciled(h *history.History, life *history.Life) bool {
 	return slices.ContainsFunc(h.Exchanges, func(x *history.Exchange) bool {
 		return x.Reconcile != 0 && h.LifeOf(x.Request) == life
 	})

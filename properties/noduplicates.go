@@ -20,7 +20,7 @@ const (
 
 func checkNoDuplicates(e *Evidence) {
 	for _, pair := range e.pairs() {
-		if len(pair.Family()) == 0 || slices.ContainsFunc(pair.References, hurried) {
+		if len(pair.Family()) == 0 {
 			continue
 		}
 		e.Judged()
@@ -34,7 +34,7 @@ func checkNoDuplicates(e *Evidence) {
 		}
 		roles := childrenByRole(pair.Side)
 		for _, role := range slices.Sorted(maps.Keys(roles)) {
-			if allowed[role] > 0 && len(roles[role]) > allowed[role] {
+			if allowed[role] > 0 && len(roles[role]) > allowed[role] && !slices.ContainsFunc(pair.References, hurried) {
 				judgeRole(e, pair, roles[role], allowed[role])
 			}
 		}

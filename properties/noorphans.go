@@ -2,6 +2,7 @@ package properties
 
 import (
 	"slices"
+	"time"
 
 	"github.com/squall/squall/properties/internal/history"
 	"github.com/squall/squall/properties/internal/outcome"
@@ -35,9 +36,13 @@ func checkNoOrphans(e *Evidence) {
 func judgeOrphan(e *Evidence, subject, orphan *history.Object) {
 	h, references := e.history(), e.referenceRuns()
 	// A policy may keep what a failed run leaves.
-	certain := len(references) > 0 && !outcome.StatusOf(subject.Latest()).Failed() &&
-		!slices.ContainsFunc(references, func(r *outcome.Run) bool { return !cleanedUpAfter(r, subject.Ref, orphan.Resource) })
-	if certain && e.Await(e.Deadline()+references[0].Duration()-references[0].HealedAt()) || !certain && !h.IsOperator(orphan.Maker()) {
+	certain := len(references) > 0 && !outcome.StatusOf(subject.Latest()).Failed()
+	var needs time.Duration
+	for _, reference := range references {
+		took, cleaned := cleanedUpAfter(reference, subject.Ref, orphan.Resource)
+		needs, certain = max(needs, took.Truncate(time.Minute)), certain && cleaned
+	}
+	if certain && e.Await(e.Deadline()+needs) || !certain && !h.IsOperator(orphan.Maker()) {
 		return
 	}
 	story, text := []*trace.Event{orphan.Created(), subject.Doomed, subject.Gone}, ""
@@ -49,20 +54,19 @@ func judgeOrphan(e *Evidence, subject, orphan *history.Object) {
 
 // cleanedUpAfter reports whether a run made objects of a resource for a subject, and
 // removed them all once that was deleted.
-func cleanedUpAfter(run *outcome.Run, subject trace.Ref, resource string) bool {
-	cleaned := false
+func cleanedUpAfter(run *outcome.Run, subject trace.Ref, resource string) (took time.Duration, cleaned bool) {
 	for _, incarnation := range run.Namesakes(subject) {
 		for _, o := range run.Family(incarnation) {
 			if o.Resource != resource {
 				continue
 			}
 			if o.Doomed == nil || incarnation.Gone == nil {
-				return false
+				return 0, false
 			}
-			cleaned = cleaned || o.Doomed.Seq > incarnation.Doomed.Seq
+			took, cleaned = max(took, o.Doomed.At-incarnation.Doomed.At), cleaned || o.Doomed.Seq > incarnation.Doomed.Seq
 		}
 	}
-	return cleaned
+	return took, cleaned
 }
 
 // judgeLeftovers finds a child of a live subject that the operator deletes in every

@@ -99,7 +99,7 @@ func longestHoldUp(h *history.History) time.Duration {
 // judgeRepeatedWork finds a child that was deleted and made again on the way to the
 // same end, such as a job that ran twice.
 func judgeRepeatedWork(e *Evidence, pair outcome.Pair) {
-	if len(pair.Edits()) > 0 || pair.Reborn() || pair.Subject.Doomed != nil {
+	if pair.Subject.Doomed != nil || pair.Reborn() || len(pair.Edits()) > 0 {
 		return
 	}
 	h, made := e.history(), childrenByRole(pair.Side)

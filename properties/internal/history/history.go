@@ -152,10 +152,13 @@ func (h *History) Settled() bool {
 // IsOperator reports whether a process is an operator.
 func (h *History) IsOperator(process string) bool { return h.Role(process) == trace.RoleOperator }
 
+// OtherWriter is the controller that faults bring in to race the operator.
+const OtherWriter = "other-writer"
+
 // IsOutsider reports whether a writer acts for the user: the workload, a client
 // or the concurrent writer of a fault.
 func (h *History) IsOutsider(writer string) bool {
-	return writer == trace.User || writer == "other-writer" || h.Role(writer) == trace.RoleClient
+	return writer == trace.User || writer == OtherWriter || h.Role(writer) == trace.RoleClient
 }
 
 // IsProgram reports whether a writer is an operator or a container's program.

@@ -34,6 +34,7 @@ type Run struct {
 	lastInput time.Duration
 	// changes are the user's writes to objects that already existed.
 	changes []*trace.Event
+	marks   []string
 }
 
 type input struct {
@@ -45,7 +46,10 @@ type input struct {
 func NewRun(h *history.History) *Run {
 	r := &Run{History: h, inputs: map[input]int{}, hits: map[*history.Object]map[string]int{}}
 	for _, write := range h.All(trace.Write) {
-		if h.IsOutsider(write.Process) && !history.Bookkeeping(write.Change.Ref) {
+		switch {
+		case write.Process == history.OtherWriter:
+			r.addMarks(write.Change)
+		case h.IsOutsider(write.Process) && !history.Bookkeeping(write.Change.Ref):
 			r.addInput(write)
 		}
 	}
@@ -79,9 +83,24 @@ func (r *Run) addInput(write *trace.Event) {
 		in.what = "delete"
 	}
 	r.inputs[in]++
-	if write.Process != "other-writer" {
-		r.changes = append(r.changes, write)
+	r.changes = append(r.changes, write)
+}
+
+// addMarks notes the other writer's labels and annotations. They should change
+// nothing, but an operator may copy them to its children.
+func (r *Run) addMarks(change *trace.Change) {
+	if change.Previous == nil {
+		return
 	}
+	add := func(before, after map[string]string) {
+		for key := range after {
+			if _, had := before[key]; !had && !slices.Contains(r.marks, key) {
+				r.marks = append(r.marks, key)
+			}
+		}
+	}
+	add(change.Previous.GetLabels(), change.Object.GetLabels())
+	add(change.Previous.GetAnnotations(), change.Object.GetAnnotations())
 }
 
 func (r *Run) addHit(fault *trace.Event) {
@@ -131,7 +150,7 @@ func (s Side) in(other *Run) (Side, bool) {
 // asked returns the subject as the user last wrote it.
 func (s Side) asked() trace.Object {
 	for _, write := range slices.Backward(s.Subject.Writes) {
-		if s.Run.IsOutsider(write.Process) && write.Process != "other-writer" && write != s.Subject.Doomed {
+		if s.Run.IsOutsider(write.Process) && write.Process != history.OtherWriter && write != s.Subject.Doomed {
 			return write.Change.Object
 		}
 	}
@@ -154,9 +173,10 @@ func (s Side) Reborn() bool { return s.Run.Namesakes(s.Subject.Ref)[0] != s.Subj
 // its family, and those to objects of other resources, to which it may refer.
 func (s Side) Edits() []*trace.Event {
 	var edits []*trace.Event
-	for _, write := range s.Run.changes {
-		if write.Seq < s.Subject.Created().Seq || s.Subject.Doomed != nil && write.Seq >= s.Subject.Doomed.Seq {
-			continue
+	first, _ := slices.BinarySearchFunc(s.Run.changes, s.Subject.Created().Seq, func(write *trace.Event, seq int) int { return write.Seq - seq })
+	for _, write := range s.Run.changes[first:] {
+		if s.Subject.Doomed != nil && write.Seq >= s.Subject.Doomed.Seq {
+			break
 		}
 		owner := s.Run.Subject(s.Run.ByUID(write.Change.UID))
 		if owner == s.Subject || owner != nil && owner.Resource != s.Subject.Resource {
@@ -177,13 +197,11 @@ func (s Side) lastChange() *trace.Event {
 	return last
 }
 
-// Needs is how long the references took to come to rest after their last input.
+// Needs is how long the first reference took to come to rest after its last input.
+// It is in whole minutes, so that a replay of the reference gives the same.
 func (p Pair) Needs() time.Duration {
-	var longest time.Duration
-	for _, r := range p.References {
-		longest = max(longest, r.lastChange().At-r.Run.lastInput)
-	}
-	return longest
+	r := p.References[0]
+	return max(0, r.lastChange().At-r.Run.lastInput).Truncate(time.Minute)
 }
 
 // Witnessed reports whether the references watched the subject for as long as it

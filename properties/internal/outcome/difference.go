@@ -262,7 +262,7 @@ func (s Side) intended(ref trace.Ref) Fields {
 		return nil
 	}
 	fields := Flatten(child.Latest())
-	maps.DeleteFunc(fields, assigned)
+	maps.DeleteFunc(fields, func(path, value string) bool { return assigned(path, value) || hasAnySuffix(path, s.Run.marks...) })
 	if edits := s.Edits(); len(edits) > 0 {
 		edit := edits[len(edits)-1]
 		earlier := s.Run.Named(ref, edit.Seq)
