@@ -48,7 +48,8 @@ func (in *injection) cutWatches(end func(levers.Watch), reopened func()) {
 func (in *injection) delayEvents(outcome string, lateness func(*trace.Call) time.Duration) {
 	hit := map[int]bool{}
 	in.world.DelayDeliveries(func(c *trace.Call, v trace.Version) time.Duration {
-		if !in.live() || !in.Match.ProcessName(c.Process) {
+		// A bookmark names no object.
+		if !in.live() || v.Name == "" || !in.Match.ProcessName(c.Process) {
 			return 0
 		}
 		if o := in.trace.Object(v); o == nil || !in.Match.Object(v.Ref, o.GetLabels()) || !in.take() {

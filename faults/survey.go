@@ -102,7 +102,7 @@ func (s *survey) note(e *trace.Event) {
 	case e.Seq < s.startSeq:
 	case e.Type == trace.Request && !background(e.Call.Resource):
 		s.requests = append(s.requests, e)
-	case e.Type == trace.Delivery && !background(e.Change.Resource):
+	case e.Type == trace.Delivery && e.Change.Type != watch.Bookmark && !background(e.Change.Resource):
 		if w := s.calm.WriteOf(e.Change.Version); w != nil && w.Seq >= s.startSeq {
 			s.deliveries = append(s.deliveries, e)
 		}
