@@ -58,10 +58,12 @@ func (n *namespaceController) sync(name string) error {
 	}
 	// Pods go first, so that none outlives the policies that confine it.
 	remaining, failure := n.deleteAll(n.indexes.labelled.sorted(label{kind: podKind, namespace: name}))
+	var listed []trace.Ref // the real controller's conditions say nothing of pods
 	if len(remaining) == 0 {
 		remaining, failure = n.deleteAll(n.indexes.contents.sorted(name))
+		listed = remaining
 	}
-	namespace, err := n.report(namespace, remaining, failure)
+	namespace, err := n.report(namespace, listed, failure)
 	if err != nil || len(remaining) > 0 {
 		return cmp.Or(err, failure)
 	}
