@@ -155,6 +155,9 @@ func (e wrongVersion) Error() string {
 // complete checks the object's kind, then prunes and defaults it.
 func (d *decoded) complete() {
 	r, kind := d.form, d.object.GetObjectKind().GroupVersionKind()
+	if r == evictionForm && kind.Version == "v1beta1" {
+		kind.Version = r.Version // older clients still send it, and its fields are the same
+	}
 	if r.custom == nil && kind != r.GroupVersionKind {
 		if kind.Kind = cmp.Or(kind.Kind, r.Kind.Kind); kind.Version == "" {
 			kind = r.GroupVersion().WithKind(kind.Kind)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/squall/squall/sim/internal/apiserver/jsontree"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -113,7 +114,9 @@ func (s *Server) directWrite(actor string, ref trace.Ref, subresource string, ob
 	}
 	d := &decoded{form: res, object: object}
 	if u, ok := object.(*unstructured.Unstructured); ok {
-		d = res.decodeMap(u.Object)
+		if d.err = jsontree.Settle(u.Object); d.err == nil {
+			d = res.decodeMap(u.Object)
+		}
 	} else if sameType(object, res.New()) {
 		d.complete()
 	} else {

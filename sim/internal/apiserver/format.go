@@ -28,6 +28,8 @@ type format struct {
 	as, asVersion string
 	// include says how much of the object each row of a table has.
 	include metav1.IncludeObjectPolicy
+	// noHeaders leaves a table's columns out, as all but a watch's first event do.
+	noHeaders bool
 }
 
 func (f format) protobuf() bool { return f.media == runtime.ContentTypeProtobuf }

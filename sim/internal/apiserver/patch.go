@@ -70,7 +70,7 @@ func (p patch) applyTo(old trace.Object, checkFields func(strict []error) error)
 	if err != nil {
 		return nil, err
 	}
-	if _, ok := d.err.(wrongVersion); ok {
+	if _, ok := d.err.(wrongVersion); ok && p.form.custom == nil {
 		return nil, badRequest("%v", d.err)
 	}
 	if d.err == nil {

@@ -52,9 +52,9 @@ func (x *exchange) readRevision(asked string) (int64, error) {
 	least, err := parseRevision(asked)
 	switch {
 	case err != nil:
-		return 0, err
+		return 0, badRequest("invalid resource version: %v", err)
 	case least > current:
-		tooLarge := apierrors.NewTimeoutError(fmt.Sprintf("Too large resource version: %d, current: %d", least, current), 0)
+		tooLarge := apierrors.NewTimeoutError(fmt.Sprintf("Too large resource version: %d, current: %d", least, current), 1)
 		tooLarge.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: metav1.CauseTypeResourceVersionTooLarge, Message: "Too large resource version"}}
 		return 0, tooLarge
 	case asked == "0" && x.AsOf > 0:
@@ -126,11 +126,8 @@ func (x *exchange) listStart(options *internalversion.ListOptions) (position, er
 		}
 		return x.resume(options.Continue)
 	}
-	asked, err := parseRevision(options.ResourceVersion)
-	if err != nil {
-		return position{}, badRequest("invalid resource version: %v", err)
-	}
 	revision, err := x.readRevision(options.ResourceVersion)
+	asked, _ := parseRevision(options.ResourceVersion) // readRevision has the same error
 	exact := options.ResourceVersionMatch == metav1.ResourceVersionMatchExact || options.ResourceVersionMatch == "" && options.Limit > 0 && asked > 0
 	if err != nil || !exact {
 		return position{Revision: revision}, err

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,7 +49,7 @@ func (s *Server) Serve(r *Request) *Response {
 	x := &exchange{Request: r, server: s}
 	response, err := x.serve()
 	if err != nil {
-		if x.res == nil && apierrors.IsNotFound(err) && !s.isBuiltInGroup(r) && statusOf(err).Details.Name == "" {
+		if x.res == nil && apierrors.IsNotFound(err) && !isBuiltInGroup(r.Group) && statusOf(err).Details.Name == "" {
 			return pageNotFound()
 		}
 		status := statusOf(err)
@@ -124,7 +125,9 @@ func (x *exchange) warnIfDeprecated() {
 
 func (s *Server) serveDiscovery(r *Request) *Response {
 	document := s.catalog.index().Get(r.path, r.accept)
-	switch {
+	switch parts := strings.Split(r.path, "/"); {
+	case document == nil && len(parts) > 2 && (parts[1] == "api" || parts[1] == "apis" && isBuiltInGroup(parts[2])):
+		return plainJSON.statusResponse(statusOf(generic(http.StatusNotFound)))
 	case document == nil:
 		return pageNotFound()
 	case r.Verb != "get" && r.Verb != "head":
@@ -135,8 +138,8 @@ func (s *Server) serveDiscovery(r *Request) *Response {
 
 // isBuiltInGroup tells whose router turns a request away: only that of the
 // built-in groups answers with a Status.
-func (s *Server) isBuiltInGroup(r *Request) bool {
-	return slices.ContainsFunc(builtIns(), func(res *resource) bool { return res.Group == r.Group })
+func isBuiltInGroup(group string) bool {
+	return slices.ContainsFunc(builtIns(), func(res *resource) bool { return res.Group == group })
 }
 
 func pageNotFound() *Response {

@@ -30,6 +30,9 @@ func (s *Server) tablePayload(form *resource, f format, entries []*entry, meta m
 		return nil, err
 	}
 	table.TypeMeta, table.ListMeta = f.metaType(asTable), meta
+	if f.noHeaders {
+		table.ColumnDefinitions = nil
+	}
 	for i, object := range objects {
 		switch f.include {
 		case metav1.IncludeNone:

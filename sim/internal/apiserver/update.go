@@ -46,7 +46,9 @@ func (x *exchange) update() (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x.revise(w, w.replacement(object, again))
+	r := w.replacement(object, again)
+	r.creates = x.res.CreateOnUpdate // even through /status, as on the real server
+	return x.revise(w, r)
 }
 
 func (x *exchange) revise(w *write, r revision) (*Response, error) {

@@ -82,7 +82,7 @@ func (x *exchange) watch(options *internalversion.ListOptions, selected *selecto
 	case err != nil:
 		w.end(statusOf(err))
 	case from < s.store.Compacted():
-		w.end(statusOf(apierrors.NewResourceExpired("The resourceVersion for the provided watch is too old.")))
+		w.end(tooOld(from, s.store.Compacted()))
 	default:
 		w.start(from, initial)
 	}
@@ -93,6 +93,10 @@ func (x *exchange) watch(options *internalversion.ListOptions, selected *selecto
 	response := newResponse(http.StatusOK, contentType, nil)
 	response.Watch = w
 	return response, nil
+}
+
+func tooOld(asked, oldest int64) *metav1.Status {
+	return statusOf(apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", asked, oldest)))
 }
 
 func (w *Watch) start(from int64, initial bool) {
@@ -163,6 +167,7 @@ func (w *Watch) Next() (Frame, bool) {
 			w.Close()
 			return Frame{Last: true}, true
 		}
+		w.format.noHeaders = w.format.as == asTable
 		frame.Version, w.delivered = next.entry.Version, max(w.delivered, next.entry.Revision)
 	} else if next.status != nil {
 		frame.Data, _ = w.format.frame(watch.Error, statusType, w.format.statusPayload(next.status)) // only YAML can fail
@@ -205,8 +210,7 @@ func (w *Watch) bookmark(revision int64, annotations map[string]string) {
 func (w *Watch) Expire() {
 	if !w.ended {
 		w.queue = nil
-		oldest := max(w.server.Revision(), w.delivered+1)
-		w.end(statusOf(apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", w.delivered, oldest))))
+		w.end(tooOld(w.delivered, max(w.server.Revision(), w.delivered+1)))
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/squall/squall/sim/internal/apiserver/jsontree"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -206,6 +207,9 @@ func (w *write) allocate(object, old trace.Object) error {
 // storable converts an object to the version that is stored.
 func (w *write) storable(object trace.Object) (trace.Object, error) {
 	stored, err := w.server.convert(object, w.res, w.res.storage)
+	if err == nil && w.res.custom != nil {
+		err = jsontree.Settle(content(stored))
+	}
 	if err == nil && w.untidy {
 		stored, err = w.res.storage.tidy(stored)
 	}

@@ -54,6 +54,9 @@ func compileVersion(object *apiextensionsv1.CustomResourceDefinition, spec *apie
 	if errs := structuralschema.ValidateStructural(path, v.structural); len(errs) > 0 {
 		return nil, errs
 	}
+	if errs := validateSchema(v.structural, path); len(errs) > 0 {
+		return nil, errs
+	}
 	v.rules = cel.NewValidator(v.structural, true, celconfig.PerCallLimit)
 	if errs := brokenRules(v.rules, path); len(errs) > 0 {
 		return nil, errs

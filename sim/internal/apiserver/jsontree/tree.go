@@ -8,9 +8,11 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	kjson "sigs.k8s.io/json"
 )
 
-// Equal reports whether two values would be encoded alike.
+// Equal reports whether two values are the same. 1.0 is not 1 until [Settle] has run.
 func Equal(a, b any) bool {
 	switch x := a.(type) {
 	case map[string]any:
@@ -19,14 +21,48 @@ func Equal(a, b any) bool {
 	case []any:
 		y, ok := b.([]any)
 		return ok && slices.EqualFunc(x, y, Equal)
-	case int64:
-		return a == b || float64(x) == b
-	case float64:
-		y, ok := b.(int64)
-		return a == b || ok && x == float64(y)
 	default:
 		return a == b
 	}
+}
+
+// Settle makes a value, in place, what it would be if encoded and read again: whole
+// numbers become int64, and Go types that JSON lacks become those that it has.
+func Settle(value map[string]any) error {
+	_, _, err := settle(value)
+	return err
+}
+
+// settle writes nothing to what is settled already, which may be shared.
+func settle(value any) (settled any, changed bool, err error) {
+	switch v := value.(type) {
+	case nil, string, bool, int64:
+	case map[string]any:
+		for key, item := range v {
+			if item, changed, err = settle(item); err != nil {
+				return nil, false, err
+			} else if changed {
+				v[key] = item
+			}
+		}
+	case []any:
+		for i, item := range v {
+			if item, changed, err = settle(item); err != nil {
+				return nil, false, err
+			} else if changed {
+				v[i] = item
+			}
+		}
+	default:
+		data, err := json.Marshal(v)
+		if err == nil {
+			err = kjson.UnmarshalCaseSensitivePreserveInts(data, &settled)
+		}
+		_, stillFloat := settled.(float64)
+		_, wasFloat := v.(float64)
+		return settled, !wasFloat || !stillFloat, err
+	}
+	return nil, false, nil
 }
 
 // Size is about the length of a value's encoding.

@@ -3,6 +3,7 @@ package jsontree
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"math/rand/v2"
 	"testing"
 
@@ -17,7 +18,7 @@ func randomValue(random *rand.Rand, depth int) any {
 	case depth > 0 && n == 2:
 		return []any{randomValue(random, depth-1), randomValue(random, depth-1)}[:random.IntN(3)]
 	}
-	leaves := []any{nil, nil, true, int64(1), 1.0, -2.5, 1e21, "", "plain", `"<\&>`, "é\u2028\n\x7f"}
+	leaves := []any{nil, nil, true, int64(1), 1.0, 1, []string{"a"}, -2.5, 1e21, "", "plain", `"<\&>`, "é\u2028\n\x7f"}
 	return leaves[random.IntN(len(leaves))]
 }
 
@@ -42,6 +43,7 @@ func TestAgainstTheLibraries(t *testing.T) {
 	for i := range 3000 {
 		target, patch := randomMap(random, i%4), randomMap(random, i%4)
 		before, changes := encode(target), encode(patch)
+		require.NoError(t, errors.Join(Settle(target), Settle(patch)))
 		require.Equal(t, bytes.Equal(before, changes), Equal(target, patch), "%s and %s", before, changes)
 		want, err := jsonpatch.MergePatch(before, changes)
 		require.NoError(t, err)
