@@ -194,10 +194,8 @@ func describeProbes(process string, probes []trace.Probe) string {
 
 // origin is the time that stories count from.
 func origin(t *trace.Trace) time.Duration {
-	for e := range t.Of(trace.Phase) {
-		if e.Name == trace.PhaseWorkload {
-			return e.At
-		}
+	if i := slices.IndexFunc(t.Events, isWorkload); i >= 0 {
+		return t.Events[i].At
 	}
 	return 0
 }
@@ -274,4 +272,13 @@ func rounded(d time.Duration) time.Duration {
 	default:
 		return d.Round(time.Second)
 	}
+}
+
+// printableLines is [printable] for a text that may have several lines, and tabs.
+func printableLines(text string) string {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(text), "\n")
+	for i := range lines {
+		lines[i] = printable(lines[i])
+	}
+	return strings.Join(lines, "\n")
 }

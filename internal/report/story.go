@@ -19,7 +19,13 @@ const (
 // line for each step, fault and event of the violation.
 func Story(t *trace.Trace, v trace.Violation) string {
 	t, mask := t.Redacted()
-	headline := printable(v.Invariant+": "+mask(v.Message)) + "\n"
+	v.Message = mask(v.Message)
+	return tell(t, v)
+}
+
+// tell is [Story] for what is already redacted.
+func tell(t *trace.Trace, v trace.Violation) string {
+	headline := printable(v.Invariant+": "+v.Message) + "\n"
 	if lines := storyLines(t, v); len(lines) > 0 {
 		return headline + "\n" + layout(t, lines)
 	}

@@ -13,12 +13,10 @@ const maxSummaryLines = 40
 // lives of the user's objects and of pods.
 func Summary(t *trace.Trace) string {
 	t, _ = t.Redacted()
-	lines, _ := summaryLines(t)
-	return layout(t, lines)
+	return layout(t, summaryLines(t))
 }
 
-// summaryLines also returns the user's objects.
-func summaryLines(t *trace.Trace) ([]line, map[types.UID]bool) {
+func summaryLines(t *trace.Trace) []line {
 	var lines []line
 	users := map[types.UID]bool{}
 	faulted, start := false, origin(t)
@@ -39,7 +37,7 @@ func summaryLines(t *trace.Trace) ([]line, map[types.UID]bool) {
 		}
 	}
 	kept := func(l line) bool { return l.event.Type != trace.Write || users[l.event.Change.UID] }
-	return shorten(foldFaults(lines, func(line) bool { return false }), maxSummaryLines, kept), users
+	return shorten(foldFaults(lines, func(line) bool { return false }), maxSummaryLines, kept)
 }
 
 // lifeEvent says what a write did to the life of a user's object or a pod, if anything.

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -41,48 +42,94 @@ type line struct {
 	Object json.RawMessage `json:"object,omitempty"`
 }
 
-// Save writes the trace as JSON Lines: a header, then an event a line.
+// Save writes the trace as JSON Lines: a header, then an event a line. The values of
+// Secrets are left out, as by [Trace.Redacted].
 func (t *Trace) Save(w io.Writer) error {
+	t, _ = t.Redacted()
 	buffered := bufio.NewWriter(w)
 	encoder := json.NewEncoder(buffered)
+	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(header{formatName, formatVersion, t.Seed, t.Exact, t.Start.UTC()}); err != nil {
 		return err
 	}
+	written := map[int]bool{}
 	for _, event := range t.Events {
-		if err := encoder.Encode(toLine(event)); err != nil {
+		l := toLine(event, written)
+		if l.Call != nil {
+			l.Body, _ = l.Call.JSON() // A body in no known format is left out.
+		}
+		if event.Type == Write {
+			object, err := json.Marshal(withKind(event.Change.Object))
+			if err != nil {
+				return fmt.Errorf("encode %s: %w", event.Change.Ref, err)
+			}
+			l.Object = object
+		}
+		if err := encoder.Encode(&l); err != nil {
 			return err
 		}
 	}
 	return buffered.Flush()
 }
 
+// toLine leaves the body and the object to its caller. written has the calls so far.
+func toLine(event *Event, written map[int]bool) line {
+	l := line{Event: *event, Change: event.Change}
+	switch {
+	case event.Call == nil:
+	case written[event.Call.ID]:
+		l.CallID = event.Call.ID
+	default:
+		l.Call, written[event.Call.ID] = event.Call, true
+	}
+	return l
+}
+
+// withKind makes sure that an object says what it is, as Load needs it to.
+func withKind(object Object) runtime.Object {
+	if !object.GetObjectKind().GroupVersionKind().Empty() {
+		return object
+	}
+	named := object.DeepCopyObject()
+	if kinds, _, err := scheme.Scheme.ObjectKinds(object); err == nil {
+		named.GetObjectKind().SetGroupVersionKind(kinds[0])
+	}
+	return named
+}
+
 // Digest is a hash of the whole trace, less its source positions. On the exact
-// runtime, one scenario gives one digest.
+// runtime, one scenario gives one digest. It covers the values of Secrets and the
+// bytes of requests as sent, so a trace from [Load] has a digest of its own.
 func (t *Trace) Digest() string {
 	hash := sha256.New()
 	encoder := json.NewEncoder(hash)
+	written := map[int]bool{}
+	// A hash takes every write, and lines and stored objects always encode.
 	for _, event := range t.Events {
-		_ = encoder.Encode(withoutPositions(toLine(event))) // a hash takes every write, and a line always encodes
+		l := withoutPositions(toLine(event, written))
+		_ = encoder.Encode(&l)
+		if l.Call != nil {
+			hash.Write(l.Call.Body)
+		}
+		if event.Type != Write {
+			continue
+		}
+		switch object := event.Change.Object.(type) {
+		case interface{ Marshal() ([]byte, error) }: // Protobuf is several times quicker than JSON.
+			data, _ := object.Marshal()
+			hash.Write(data)
+		case *unstructured.Unstructured:
+			_ = encoder.Encode(object.Object)
+		default:
+			_ = encoder.Encode(object)
+		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-func toLine(event *Event) line {
-	l := line{Event: *event, Change: event.Change}
-	switch {
-	case event.Type == Request:
-		l.Call = event.Call
-		if body, err := event.Call.JSON(); err == nil {
-			l.Body = body
-		}
-	case event.Call != nil:
-		l.CallID = event.Call.ID
-	}
-	if event.Type == Write {
-		l.Object, _ = json.Marshal(event.Change.Object) // stored objects always encode
-	}
-	return l
-}
+// positionFields name the fields that hold source positions. The libraries log a
+// panic with its stack.
+var positionFields = map[Type]string{Process: "source", Log: "stacktrace"}
 
 func withoutPositions(l line) line {
 	l.Stack = ""
@@ -90,9 +137,9 @@ func withoutPositions(l line) line {
 		call := *l.Call
 		call.Source, l.Call = "", &call
 	}
-	if l.Type == Process {
+	if key := positionFields[l.Type]; key != "" && l.Fields[key] != "" {
 		l.Fields = maps.Clone(l.Fields)
-		delete(l.Fields, "source")
+		delete(l.Fields, key)
 	}
 	l.Probes = slices.Clone(l.Probes)
 	for i := range l.Probes {
@@ -107,7 +154,10 @@ func withoutPositions(l line) line {
 func Load(name string, r io.Reader) (*Trace, error) {
 	reader := bufio.NewReader(r)
 	var head header
-	first, _ := reader.ReadBytes('\n')
+	first, err := reader.ReadBytes('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%s:1: %w", name, err)
+	}
 	if err := json.Unmarshal(first, &head); err != nil || head.Format != formatName {
 		return nil, fmt.Errorf("%s:1: not a Squall trace: the first line must name the format %q", name, formatName)
 	}
@@ -131,22 +181,31 @@ func Load(name string, r io.Reader) (*Trace, error) {
 }
 
 func (t *Trace) appendLine(data []byte, calls map[int]*Call) error {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil
+	}
 	var l line
 	if err := json.Unmarshal(data, &l); err != nil {
-		return err
+		return fmt.Errorf("not an event: %w", err)
+	}
+	if l.Type == "" {
+		return errors.New("an event with no type")
 	}
 	event := l.Event
 	if l.Call != nil {
 		l.Call.Body, l.CallID, calls[l.Call.ID] = l.Body, l.Call.ID, l.Call
 	}
 	event.Call, event.Change = calls[l.CallID], l.Change
+	if l.CallID != 0 && event.Call == nil {
+		return fmt.Errorf("call %d is on no earlier line", l.CallID)
+	}
 	if missing := event.missingPart(); missing != "" {
 		return fmt.Errorf("a %s event with no %s", event.Type, missing)
 	}
 	if event.Type == Write {
 		object, err := decodeObject(l.Object)
 		if err != nil {
-			return err
+			return fmt.Errorf("the object of %s: %w", event.Change.Ref, err)
 		}
 		event.Change.Object, event.Change.Previous = object, t.live[event.Change.Ref]
 	}

@@ -1,7 +1,137 @@
 package trace
 
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/squall/squall/internal/redact"
+)
+
 // Redacted returns the trace without the values of its Secrets, and a function that
-// takes the same values out of any other text.
+// takes them out of any other text, such as a violation's message or a manifest. Equal
+// values get equal placeholders. Events keep their Seq, and t is not changed.
 func (t *Trace) Redacted() (*Trace, func(string) string) {
-	return t, func(s string) string { return s }
+	r := &redactor{calls: map[*Call]*Call{}, objects: map[Object]Object{}}
+	// A value may be logged before it is stored, so all are learnt first.
+	for _, e := range t.Events {
+		switch {
+		case e.Type == Write && isSecret(e.Change.Ref):
+			r.object(e.Change.Object, true)
+		case e.Call != nil && isSecret(e.Call.Ref):
+			r.call(e.Call)
+		}
+	}
+	if r.Empty() && !r.unreadable {
+		return t, r.Document
+	}
+	clear(r.calls)
+	clear(r.objects)
+	redacted := &Trace{Seed: t.Seed, Exact: t.Exact, Start: t.Start}
+	for _, e := range t.Events {
+		redacted.Append(r.event(*e))
+	}
+	return redacted, r.Document
+}
+
+func isSecret(ref Ref) bool { return ref.Group == "" && ref.Resource == "secrets" }
+
+// redactor copies events, and keeps shared what they shared.
+type redactor struct {
+	redact.Secrets
+	calls   map[*Call]*Call
+	objects map[Object]Object
+	// unreadable is set once a body that may hold a value had to be dropped.
+	unreadable bool
+}
+
+func (r *redactor) event(e Event) *Event {
+	e.Message, e.Stack = r.Text(e.Message), r.Text(e.Stack)
+	if e.Type != Process && e.Type != Fault && e.Fields != nil { // Theirs are the simulator's own words.
+		fields := make(map[string]string, len(e.Fields))
+		for _, key := range slices.Sorted(maps.Keys(e.Fields)) {
+			fields[r.Text(key)] = r.Text(e.Fields[key])
+		}
+		e.Fields = fields
+	}
+	if e.Call != nil {
+		e.Call = r.call(e.Call)
+	}
+	if e.Reply != nil && e.Reply.Message != "" {
+		reply := *e.Reply
+		reply.Message, e.Reply = r.Text(reply.Message), &reply
+	}
+	if e.Type == Write {
+		change, secret := *e.Change, isSecret(e.Change.Ref)
+		change.Object, change.Previous, e.Change = r.object(change.Object, secret), r.object(change.Previous, secret), &change
+	}
+	e.Probes = slices.Clone(e.Probes)
+	for i := range e.Probes {
+		probe := &e.Probes[i]
+		probe.Entries = slices.Clone(probe.Entries)
+		for j := range probe.Entries {
+			probe.Entries[j] = slices.Clone(probe.Entries[j])
+		}
+		r.Strings(probe)
+	}
+	return &e
+}
+
+func (r *redactor) call(original *Call) *Call {
+	if done := r.calls[original]; done != nil {
+		return done
+	}
+	call := *original
+	body, _ := call.JSON() // A body that cannot be read cannot be vouched for, and is dropped.
+	if isSecret(call.Ref) {
+		body = r.SecretJSON(body)
+		r.unreadable = r.unreadable || body == nil && len(call.Body) > 0
+	}
+	call.Body, call.Query, call.Labels = r.JSON(bytes.Clone(body)), r.Text(call.Query), maps.Clone(call.Labels)
+	r.Strings(&call.Labels)
+	r.calls[original] = &call
+	return &call
+}
+
+func (r *redactor) object(original Object, secret bool) Object {
+	if done := r.objects[original]; done != nil || original == nil {
+		return done
+	}
+	object := original.DeepCopyObject().(Object)
+	if secret {
+		r.emptySecret(object)
+	}
+	if changed := r.Strings(object); changed {
+		// What identifies an object is in every Ref too, and is not taken for a secret.
+		object.GetObjectKind().SetGroupVersionKind(original.GetObjectKind().GroupVersionKind())
+		object.SetNamespace(original.GetNamespace())
+		object.SetName(original.GetName())
+		object.SetUID(original.GetUID())
+		object.SetResourceVersion(original.GetResourceVersion())
+	} else if !secret {
+		object = original
+	}
+	r.objects[original] = object
+	return object
+}
+
+func (r *redactor) emptySecret(object Object) {
+	switch secret := object.(type) {
+	case *corev1.Secret:
+		for _, key := range slices.Sorted(maps.Keys(secret.Data)) {
+			secret.Data[key] = redact.Bytes(r.Plain(string(secret.Data[key])))
+		}
+		for _, key := range slices.Sorted(maps.Keys(secret.StringData)) {
+			secret.StringData[key] = r.Plain(secret.StringData[key])
+		}
+		if applied, ok := secret.Annotations[redact.LastApplied]; ok {
+			secret.Annotations[redact.LastApplied] = r.Applied(applied)
+		}
+	case *unstructured.Unstructured:
+		data, _ := secret.MarshalJSON() // stored objects always encode, and decode again
+		_ = secret.UnmarshalJSON(r.SecretJSON(data))
+	}
 }
