@@ -4,7 +4,9 @@ package callsite
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -38,11 +40,29 @@ func Library(name string) bool {
 
 // Line formats a position as dir/file.go:88, or returns "" if it is in a library.
 func Line(function, file string, line int) string {
-	if Library(function) || standard(function, file) {
+	if Library(function) || libraryFile(file) || standard(function, file) {
 		return ""
 	}
 	dir, _, _ := strings.Cut(path.Base(path.Dir(file)), "@")
 	return fmt.Sprintf("%s/%s:%d", dir, path.Base(file), line)
+}
+
+// simulatorRoot is the folder of package sim, wherever the module is.
+var simulatorRoot = func() string {
+	_, file, _, _ := runtime.Caller(0)
+	return strings.TrimSuffix(file, "internal/callsite/callsite.go")
+}()
+
+var moduleVersion = regexp.MustCompile(`@v[^/]+`)
+
+// libraryFile catches a library's closure that was inlined into the user's function,
+// and so took its name.
+func libraryFile(file string) bool {
+	if strings.HasPrefix(file, simulatorRoot) {
+		return !strings.HasSuffix(file, "_test.go")
+	}
+	file = "/" + moduleVersion.ReplaceAllString(file, "")
+	return slices.ContainsFunc(libraries, func(prefix string) bool { return strings.Contains(file, "/"+prefix) })
 }
 
 func standard(function, file string) bool {
