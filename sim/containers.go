@@ -36,7 +36,7 @@ func (h host) Obstacle(stage cluster.Stage, pod *corev1.Pod, container string) b
 
 // StartContainer names the process after its pod, as a story would.
 func (h host) StartContainer(pod *corev1.Pod, spec *corev1.Container, exited func(code int32, message string)) cluster.Container {
-	program := h.programFor(spec.Image)
+	program := h.programFor(pod, spec)
 	if program == nil {
 		return nil
 	}
@@ -54,9 +54,12 @@ func (h host) StartContainer(pod *corev1.Pod, spec *corev1.Container, exited fun
 	return c
 }
 
-func (w *World) programFor(image string) Program {
-	if key, found := bestPattern(w.options.Images, image); found {
+func (w *World) programFor(pod *corev1.Pod, spec *corev1.Container) Program {
+	if key, found := bestPattern(w.options.Images, spec.Image); found {
 		return w.options.Images[key]
+	}
+	if w.options.Containers != nil {
+		return w.options.Containers(pod, spec)
 	}
 	return nil
 }

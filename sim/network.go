@@ -144,7 +144,7 @@ func (w *World) connect(from *Process, address string) (net.Conn, error) {
 			}
 		}
 	}
-	if !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return w.programFor(c.Image) != nil }) {
+	if !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return w.programFor(pod, &c) != nil }) {
 		w.unmodelled("the service at " + address + ", which needs an entry in Options.Images or Options.Stubs")
 	}
 	return nil, errConnectionRefused

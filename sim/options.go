@@ -31,6 +31,9 @@ type Options struct {
 	// Images maps an image's name, or a pattern such as "apache/spark:*", to the
 	// program that its containers run. Other containers run nothing.
 	Images map[string]Program
+	// Containers chooses a program by more than the image, for a container that Images
+	// has none for. It returns nil to run nothing, and must not change its arguments.
+	Containers func(*corev1.Pod, *corev1.Container) Program
 	// Stubs maps a host name, or a pattern, to the HTTP service found there, by
 	// way of [Process.Dial] or http.DefaultTransport. The function is called once
 	// in each run.
