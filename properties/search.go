@@ -27,7 +27,9 @@ func (r *Runner) Try(t *testing.T, seed uint64) (Outcome, error) {
 		if err != nil {
 			return Outcome{}, err
 		}
-		return r.Shake(t, workload)
+		return r.playAimed(t, workload, func(calm *trace.Trace) []faults.Fault {
+			return r.withOwnFaults(workload, r.drawFaults(calm, seed))
+		})
 	}
 	workload, err := r.workload(seed - seed%sweepBlock)
 	if err != nil {
@@ -59,8 +61,18 @@ func (r *Runner) Draw(t *testing.T, source *rapid.T) (Outcome, error) {
 	workload := r.workloads.Draw(source, "workload")
 	workload.Seed = rapid.Uint64().Draw(source, "seed")
 	return r.playAimed(t, workload, func(calm *trace.Trace) []faults.Fault {
-		return faults.Generator(calm, r.kinds).Draw(source, "faults")
+		return r.withOwnFaults(workload, faults.Generator(calm, r.kinds).Draw(source, "faults"))
 	})
+}
+
+// withOwnFaults puts the faults that a workload brings in place of the drawn ones
+// or, for one seed in three, ahead of them.
+func (r *Runner) withOwnFaults(workload scenarios.Scenario, drawn []faults.Fault) []faults.Fault {
+	own := slices.DeleteFunc(slices.Clone(workload.Faults), func(f faults.Fault) bool { return !slices.Contains(r.kinds, f.Kind) })
+	if len(own) > 0 && workload.Seed%3 != 0 {
+		return own
+	}
+	return append(own, drawn...)
 }
 
 func (r *Runner) playAimed(t *testing.T, scenario scenarios.Scenario, aim func(calm *trace.Trace) []faults.Fault) (Outcome, error) {

@@ -25,7 +25,8 @@ type Workload struct {
 	YAML []string
 	// Steps, if set, draws steps of your own, which are mixed in with those.
 	Steps *rapid.Generator[Step]
-	// Scenarios, if set, draws whole workloads in place of all the above.
+	// Scenarios, if set, draws whole workloads in place of all the above. Faults that
+	// one brings are played alone in some runs, and with drawn ones in others.
 	Scenarios *rapid.Generator[Scenario]
 	// Actions are what [Step.Do] names.
 	Actions map[string]Action
