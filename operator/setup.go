@@ -37,8 +37,11 @@ type Options struct {
 	// Workers is the number of concurrent reconciles of each kind. The default is 4.
 	Workers int
 	// Clock gives the time. The default is the system's.
-	Clock   clock.Clock
-	Backoff Backoff
+	Clock clock.Clock
+	// Stopwatch times the waits between the tries of a create. The default is Clock.
+	// Set it if Clock can jump, as the system's monotonic reading cannot.
+	Stopwatch clock.Clock
+	Backoff   Backoff
 	// Facts receives the facts listed in this package, from several goroutines at once.
 	Facts func(name string, keyValues ...string)
 	// Policies replaces decisions of the operator. Package defects fills it.
@@ -75,7 +78,7 @@ func Setup(mgr ctrl.Manager, opts Options) error {
 	_, err = mgr.GetRESTMapper().RESTMapping(kueue.GroupVersion.WithKind("Workload").GroupKind(), kueue.GroupVersion.Version)
 	reconciler := control.New(control.Config{
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Creates: creates, HasKueue: !meta.IsNoMatchError(err),
-		Clock: opts.clock(), Backoff: opts.Backoff, Policy: policy.New(opts.Policies...), Facts: opts.Facts,
+		Clock: opts.clock(), Stopwatch: opts.Stopwatch, Backoff: opts.Backoff, Policy: policy.New(opts.Policies...), Facts: opts.Facts,
 	})
 
 	applications := ctrl.NewControllerManagedBy(mgr).For(&api.SparkApplication{}).WithOptions(opts.controller()).

@@ -6,6 +6,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -30,9 +31,11 @@ type Config struct {
 	// Creates must send through retry.Transport.
 	Creates client.Writer
 	Clock   clock.Clock
-	Backoff retry.Backoff
-	Policy  policy.Set
-	Facts   func(name string, keyValues ...string)
+	// Stopwatch is the retry tracker's clock, if that is not Clock.
+	Stopwatch clock.Clock
+	Backoff   retry.Backoff
+	Policy    policy.Set
+	Facts     func(name string, keyValues ...string)
 	// HasKueue says whether the API server serves Workloads.
 	HasKueue bool
 }
@@ -45,7 +48,7 @@ type Reconciler struct {
 
 // New returns a Reconciler.
 func New(config Config) *Reconciler {
-	return &Reconciler{Config: config, retries: retry.NewTracker(config.Clock, config.Policy)}
+	return &Reconciler{Config: config, retries: retry.NewTracker(cmp.Or(config.Stopwatch, config.Clock), config.Policy)}
 }
 
 // Start runs the tracker's sweep until ctx ends.
