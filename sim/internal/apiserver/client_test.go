@@ -65,12 +65,6 @@ func TestClientGoDiscoversAndReadsMetadata(t *testing.T) {
 	for _, legacy := range []bool{false, true} {
 		client := clientdiscovery.NewDiscoveryClientForConfigOrDie(f.config(""))
 		client.UseLegacyDiscovery = legacy
-		if legacy { // its groups are fetched in parallel, which a Server does not allow
-			groups, err := client.ServerGroups()
-			require.NoError(t, err)
-			require.Equal(t, "test.example/v2", groups.Groups[len(groups.Groups)-1].PreferredVersion.GroupVersion)
-			continue
-		}
 		groups, err := restmapper.GetAPIGroupResources(client)
 		require.NoError(t, err)
 		for kind, plural := range map[schema.GroupKind]string{{Kind: "Pod"}: "pods", {Group: "test.example", Kind: "Widget"}: "widgets"} {

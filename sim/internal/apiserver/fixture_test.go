@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -57,6 +58,7 @@ spec:
 type fixture struct {
 	*Server
 	t          testing.TB
+	turn       sync.Mutex
 	clock      time.Time
 	writes     []*trace.Change
 	unmodelled []string
@@ -137,6 +139,8 @@ func (f *fixture) drain(w *Watch) []string {
 
 // RoundTrip serves client-go. A watch gets what is queued, and then ends.
 func (f *fixture) RoundTrip(r *http.Request) (*http.Response, error) {
+	f.turn.Lock() // legacy discovery asks for all groups at once
+	defer f.turn.Unlock()
 	var body []byte
 	if r.Body != nil {
 		var err error

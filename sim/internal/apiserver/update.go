@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"net/http"
 	"path"
 	"strconv"
@@ -116,6 +117,9 @@ func (w *write) update(r revision) (e *entry, created bool, err error) {
 	return nil, false, w.conflict("%w", errModified)
 }
 
+// storagePrefixes has the built-in resources that etcd knows by another name.
+var storagePrefixes = map[string]string{"services": "services/specs", "endpoints": "services/endpoints", "nodes": "minions", "ingresses": "ingress"}
+
 func (w *write) checkUID(want types.UID, current *entry) error {
 	var got types.UID
 	if current != nil {
@@ -124,7 +128,7 @@ func (w *write) checkUID(want types.UID, current *entry) error {
 	if want == "" || want == got {
 		return nil
 	}
-	key := path.Join("/registry", w.res.Resource, w.namespace, w.name)
+	key := path.Join("/registry", cmp.Or(storagePrefixes[w.res.Resource], w.res.Resource), w.namespace, w.name)
 	if w.res.custom != nil {
 		key = path.Join("/registry", w.res.Group, w.res.Resource, w.namespace, w.name)
 	}

@@ -28,8 +28,8 @@ func (v *Version) Validate(object map[string]any, found field.ErrorList) field.E
 	errs := slices.Concat(found,
 		sorted(validation.ValidateCustomResource(nil, object, schemas.whole)),
 		v.validateScale(object),
-		sorted(objectmeta.Validate(nil, object, v.structural, false)),
-		sorted(listtype.ValidateListSetsAndMaps(nil, v.structural, object)))
+		v.validateEmbedded(object),
+		v.repeatedItems(object))
 	return v.checkRules(object, nil, errs)
 }
 
@@ -45,17 +45,30 @@ func (v *Version) ValidateUpdate(object, old map[string]any, statusOnly bool, fo
 	if !statusOnly {
 		errs = slices.Concat(
 			sorted(validation.ValidateCustomResourceUpdate(nil, object, old, schemas.whole, validation.WithRatcheting(correlated))),
-			sorted(objectmeta.Validate(nil, object, v.structural, false)))
+			v.validateEmbedded(object))
 	} else if status, ok := object["status"]; ok && schemas.status != nil {
 		errs = sorted(validation.ValidateCustomResourceUpdate(field.NewPath("status"), status, old["status"], schemas.status,
 			validation.WithRatcheting(correlated.Key("status"))))
 	}
 	errs = slices.Concat(found, errs, v.validateScale(object))
-	repeats := listtype.ValidateListSetsAndMaps(nil, v.structural, object)
-	if len(repeats) > 0 && len(listtype.ValidateListSetsAndMaps(nil, v.structural, old)) == 0 {
-		errs = append(errs, sorted(repeats)...)
+	if repeats := v.repeatedItems(object); len(repeats) > 0 && len(v.repeatedItems(old)) == 0 {
+		errs = append(errs, repeats...)
 	}
 	return v.checkRules(object, old, errs, cel.WithRatcheting(correlated))
+}
+
+func (v *Version) validateEmbedded(object map[string]any) field.ErrorList {
+	if !v.hasEmbedded {
+		return nil
+	}
+	return sorted(objectmeta.Validate(nil, object, v.structural, false))
+}
+
+func (v *Version) repeatedItems(object map[string]any) field.ErrorList {
+	if !v.hasKeyedLists {
+		return nil
+	}
+	return sorted(listtype.ValidateListSetsAndMaps(nil, v.structural, object))
 }
 
 func (v *Version) checkRules(object map[string]any, old any, errs field.ErrorList, options ...cel.Option) field.ErrorList {

@@ -34,6 +34,8 @@ type Version struct {
 	structural *structuralschema.Structural
 	rules      *cel.Validator // nil if the schema has none
 	validators func() (validators, error)
+	// These spare most objects a walk that would find nothing.
+	hasEmbedded, hasKeyedLists bool
 }
 
 type validators struct{ whole, status validation.SchemaValidator }
@@ -57,6 +59,11 @@ func compileVersion(object *apiextensionsv1.CustomResourceDefinition, spec *apie
 	if errs := validateSchema(v.structural, path); len(errs) > 0 {
 		return nil, errs
 	}
+	(&structuralschema.Visitor{Structural: func(s *structuralschema.Structural) (changed bool) {
+		v.hasEmbedded = v.hasEmbedded || s.XEmbeddedResource
+		v.hasKeyedLists = v.hasKeyedLists || s.XListType != nil && *s.XListType != "atomic"
+		return false
+	}}).Visit(v.structural)
 	v.rules = cel.NewValidator(v.structural, true, celconfig.PerCallLimit)
 	if errs := brokenRules(v.rules, path); len(errs) > 0 {
 		return nil, errs
@@ -146,14 +153,18 @@ func (v *Version) Prune(object map[string]any) (unknown []string, err error) {
 	}
 	unknown = append(unknown, pruning.PruneWithOptions(object, v.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
 	defaulting.PruneNonNullableNullsWithoutDefaults(object, v.structural)
-	invalid, embedded := objectmeta.CoerceWithOptions(nil, object, v.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
-	if invalid != nil {
-		return nil, invalid
+	if v.hasEmbedded {
+		invalid, more := objectmeta.CoerceWithOptions(nil, object, v.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+		if invalid != nil {
+			return nil, invalid
+		}
+		slices.Sort(more)
+		unknown = append(unknown, more...)
 	}
 	if meta != nil {
 		err = objectmeta.SetObjectMeta(object, meta)
 	}
-	return append(unknown, embedded...), err
+	return unknown, err
 }
 
 // Default applies the schema's defaults in place.
