@@ -35,7 +35,9 @@ func (s *Secrets) document(text string, inSecret bool) string {
 		} else if err != nil {
 			return text // Prose, not a document.
 		}
-		changed = s.node(&root, inSecret) || changed
+		if root.Content[0].Kind != yaml.ScalarNode { // A scalar would be read again, without end.
+			changed = s.node(&root, inSecret) || changed
+		}
 		if encoder.Encode(&root) != nil {
 			return text
 		}
