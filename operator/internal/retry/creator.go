@@ -77,6 +77,8 @@ type creation struct {
 	key     Key
 	desired client.Object
 	result  client.Object
+	// readAfter is when the hint on the last read runs out.
+	readAfter time.Time
 }
 
 // look reads the object. With no clear answer it counts as absent: the create will tell.
@@ -87,6 +89,8 @@ func (c *creation) look(ctx context.Context) {
 		c.result = found
 	case !apierrors.IsNotFound(err) && !classify(err).retry:
 		c.giveUp(true, "the read was refused", err)
+	default:
+		c.readAfter = c.Tracker.clock.Now().Add(BodyHint(err))
 	}
 }
 
@@ -101,6 +105,9 @@ func (c *creation) try(ctx context.Context) error {
 	c.failures++
 	next := classify(err)
 	hint := c.Tracker.policy.Hint(max(BodyHint(err), headerHint(header, c.Tracker.clock.Now())))
+	if next.mayExist && c.readAfter.After(c.Tracker.clock.Now()) {
+		hint = max(hint, c.Tracker.clock.Until(c.readAfter))
+	}
 	// A hint is waited out even when no try is left. Otherwise the next pass, the
 	// next attempt or a namesake could send the same create too early.
 	delay := hint

@@ -20,6 +20,7 @@ import (
 	programdefects "github.com/squall/squall/operator/spark/defects"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
+	"github.com/squall/squall/scenarios/catalog/internal/spark/invariants"
 	"github.com/squall/squall/scenarios/catalog/internal/target"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
@@ -83,7 +84,8 @@ func controlPlane(options operator.Options) sim.Program {
 func rules() properties.Rules {
 	role := func(name string) map[string]string { return map[string]string{api.LabelRole: name} }
 	return properties.Rules{
-		Strict: []trace.Match{{Process: "operator*", Verb: "create", Labels: map[string]string{api.LabelOperator: api.OperatorName}}},
+		Invariants: invariants.All(),
+		Strict:     []trace.Match{{Process: "operator*", Verb: "create", Labels: map[string]string{api.LabelOperator: api.OperatorName}}},
 		// The operator backs off for a minute at most, and its own time-outs are five.
 		Deadline: 10 * time.Minute,
 		// The tracker's 30 minutes count from an entry's due time, and it sweeps once a minute.
