@@ -1,6 +1,9 @@
 apiVersion: squall/v1
 kind: Scenario
 name: retry-no-due-time
+description: >-
+  While the create of the driver's Service is parked, an event of the driver pod wakes the
+  reconciler, which sends the create at once.
 target: spark
 defects: [retry-no-due-time]
 finding:
@@ -10,7 +13,7 @@ steps:
   - apply: SparkApplication/pi
 faults:
   - kind: throttle
-    match: {verb: create, resource: services}
+    match: {process: operator, verb: create, resource: services}
     retryAfter: 5s
     times: 1
 manifests:
