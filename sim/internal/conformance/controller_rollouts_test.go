@@ -19,6 +19,21 @@ func observed(r *reply) bool {
 func (s *session) rolledTo(conditions ...func(*reply) bool) {
 	s.settled("deployments/a", append(conditions, observed)...).pick("metadata", "status")
 	s.snapshot("replicasets").pick("*.metadata.name", "*.metadata.annotations", "*.spec.replicas", "*.status.replicas", "*.status.availableReplicas")
+	s.aliasUnderWay()
+}
+
+// aliasUnderWay equates the ways in which the real controller, depending on a
+// race between its syncs, says that a rollout has begun.
+func (s *session) aliasUnderWay() {
+	for _, reason := range []string{"NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated"} {
+		s.alias(reason, "<under way>")
+	}
+	names, _ := s.peek("replicasets").value("items.*.metadata.name").([]any)
+	for _, name := range names {
+		for _, message := range []string{"Created new replica set %q", "Found new replica set %q", "ReplicaSet %q is progressing."} {
+			s.alias(fmt.Sprintf(message, name), fmt.Sprintf("<%s is under way>", name))
+		}
+	}
 }
 
 func (s *session) givenDeployment(replicas int, spec string) {
