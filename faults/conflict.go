@@ -8,11 +8,14 @@ import (
 )
 
 var conflict = kind{
-	name: Conflict, family: familyRequest, weight: 3,
+	name: Conflict, family: familyRequest, weight: 3, once: true,
 	summary: "An object changes just ahead of a write that carries its resourceVersion, which gets 409 Conflict.",
 	takes:   selectsCalls + counted,
 	check:   onlyVerbs("update", "patch", "write"),
 	arm: func(in *injection) {
+		// Each hit wakes the operator, so with no limit the fault itself would
+		// drive a hot loop.
+		in.Times = max(in.Times, 1)
 		in.intercept(carriesVersion, func(c *trace.Call) *levers.Interference {
 			// The object really changes. An operator may rightly drop a conflict and
 			// wait for the watch event, which a made-up 409 would never bring.

@@ -10,7 +10,7 @@ import (
 //
 //	throttle: operator create pods, retry after 5s, 2 times, after user create widgets
 func (f Fault) String() string {
-	parts := []string{f.Kind + ": " + f.Match.String()}
+	parts := []string{f.Kind + ": " + strings.TrimPrefix(f.Match.String(), "/")}
 	add := func(set bool, format string, args ...any) {
 		if set {
 			parts = append(parts, fmt.Sprintf(format, args...))

@@ -86,11 +86,12 @@ func TestConflictIsReal(t *testing.T) {
 				return err
 			})
 		}
+		assert.NoError(t, update(""), "an unconditional write cannot conflict")
 		read := s.configMap("a").GetResourceVersion()
 		assert.True(t, apierrors.IsConflict(update(read)))
 		assert.NotEqual(t, read, s.configMap("a").GetResourceVersion(), "a watch event must follow")
 		assert.Empty(t, s.configMap("a").GetAnnotations())
-		assert.NoError(t, update(""), "an unconditional write cannot conflict")
+		assert.NoError(t, update(s.configMap("a").GetResourceVersion()), "it hits once")
 		assert.Len(t, s.hits(), 1)
 	})
 }

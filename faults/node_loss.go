@@ -24,6 +24,7 @@ var nodeLoss = kind{
 		f, ok := d.host(NodeLoss)
 		// Too short to be noticed, long enough for NotReady, or for evictions too.
 		f.Down = d.seconds(20, 90, 420)
+		f.For = f.Down // a run is not healed while a window is open
 		return f, ok
 	},
 }

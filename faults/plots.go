@@ -70,7 +70,7 @@ func (d *draw) unseenCreate() []Fault {
 	lag := d.before(e).fault(WatchLag, d.watchMatch(e.Call))
 	lag.Lag, lag.For = d.seconds(2, 5, 10), d.seconds(2, 5, 10)
 	meanwhile, ok := d.atOwner(oneOf(d, Edit, Recreate, Recreate), e, time.Second/2)
-	if !ok || meanwhile.Kind == Edit || d.chance(30) {
+	if !ok || meanwhile.Kind == Edit || !d.operatorWrite(e.Call) || d.chance(30) {
 		return and([]Fault{lag})(meanwhile, ok)
 	}
 	// The operator learns of the deletion and of the namesake together.

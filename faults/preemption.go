@@ -20,6 +20,7 @@ var preemption = kind{
 	aim: func(d *draw) (Fault, bool) {
 		f, ok := d.host(Preemption)
 		f.Notice, f.Down = d.seconds(30, 120), d.seconds(30, 120)
+		f.For = f.Notice + f.Down // a run is not healed while a window is open
 		return f, ok
 	},
 }

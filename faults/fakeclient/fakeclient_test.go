@@ -65,7 +65,7 @@ func TestRequestFaults(t *testing.T) {
 }
 
 func TestConflictHitsTheSelectedRewriteUntilHealed(t *testing.T) {
-	pods, heal := inject(t, faults.Fault{Kind: faults.Conflict, Match: trace.Match{Labels: map[string]string{"app": "b"}}})
+	pods, heal := inject(t, faults.Fault{Kind: faults.Conflict, Times: 5, Match: trace.Match{Labels: map[string]string{"app": "b"}}})
 	patch := func(name string) error {
 		_, err := pods.Patch(t.Context(), name, "application/merge-patch+json", []byte("{}"), metav1.PatchOptions{})
 		return err

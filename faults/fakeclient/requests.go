@@ -70,6 +70,9 @@ var requestFaults = map[string]requestFault{
 func statusError(status *metav1.Status) error { return &apierrors.StatusError{ErrStatus: *status} }
 
 func (in *injection) reactToRequests(client Clientset, fault requestFault) {
+	if in.Kind == faults.Conflict {
+		in.Times = max(in.Times, 1) // as in the simulator
+	}
 	answer := func(action clienttesting.Action) error {
 		c := in.call(action)
 		if in.selects(c) && (fault.eligible == nil || fault.eligible(c)) && in.take() {
