@@ -93,7 +93,7 @@ type storyRow struct {
 	Seq                             int
 	Time, Type, Label, Text, Source string
 	Below                           []string
-	Aside, Told                     bool
+	Aside                           bool
 }
 
 // HTML writes one self-contained page for the runs. Several get a chooser.
@@ -152,7 +152,7 @@ func newRunView(run Run) (runView, error) {
 	}
 	if len(run.Violations) == 0 {
 		message := map[string]string{Pass: "Every invariant held", Inconclusive: "This run proves nothing"}[run.Verdict]
-		view.Stories = append(view.Stories, storyView{Kind: "summary", Message: cmp.Or(message, "The run failed"), Moment: -1, Rows: storyRows(t, summaryLines(t), nil)})
+		view.Stories = append(view.Stories, storyView{Kind: "summary", Message: cmp.Or(message, "The run failed"), Moment: -1, Rows: storyRows(t, summaryLines(t))})
 	}
 	for _, v := range run.Warnings {
 		view.Stories = append(view.Stories, newStoryView(t, "warning", v))
@@ -175,20 +175,20 @@ func facts(t *trace.Trace) []string {
 
 func newStoryView(t *trace.Trace, kind string, v trace.Violation) storyView {
 	told := toldEvents(t, v)
-	view := storyView{Kind: kind, Invariant: printable(v.Invariant), Message: printable(v.Message), Moment: -1, Rows: storyRows(t, storyLines(t, v), told)}
+	view := storyView{Kind: kind, Invariant: printable(v.Invariant), Message: printable(v.Message), Moment: -1, Rows: storyRows(t, storyLines(t, v))}
 	if len(told) > 0 {
 		view.Moment = told[len(told)-1]
 	}
 	return view
 }
 
-func storyRows(t *trace.Trace, lines []line, told []int) []storyRow {
+func storyRows(t *trace.Trace, lines []line) []storyRow {
 	start := origin(t)
 	rows := make([]storyRow, len(lines))
 	for i, l := range lines {
 		rows[i] = storyRow{
 			Seq: l.event.Seq, Time: clock(l.event.At - start), Type: string(l.event.Type), Label: printable(l.label), Source: printable(l.source),
-			Text: clip(printable(l.text), 2*maxText), Below: l.below, Aside: l.aside, Told: slices.Contains(told, l.event.Seq),
+			Text: clip(printable(l.text), 2*maxText), Below: l.below, Aside: l.aside,
 		}
 	}
 	return rows

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,6 +24,8 @@ func (t *Trace) Redacted() (*Trace, func(string) string) {
 			r.object(e.Change.Object, true)
 		case e.Call != nil && isSecret(e.Call.Ref):
 			r.call(e.Call)
+		case e.Type == Step:
+			r.message(e)
 		}
 	}
 	if r.Empty() && !r.unreadable {
@@ -49,7 +52,7 @@ type redactor struct {
 }
 
 func (r *redactor) event(e Event) *Event {
-	e.Message, e.Stack = r.Text(e.Message), r.Text(e.Stack)
+	e.Message, e.Stack = r.message(&e), r.Text(e.Stack)
 	if e.Type != Process && e.Type != Fault && e.Fields != nil { // Theirs are the simulator's own words.
 		fields := make(map[string]string, len(e.Fields))
 		for _, key := range slices.Sorted(maps.Keys(e.Fields)) {
@@ -80,6 +83,14 @@ func (r *redactor) event(e Event) *Event {
 	return &e
 }
 
+// message also finds the patch with which a step's message may end.
+func (r *redactor) message(e *Event) string {
+	if i := strings.IndexByte(e.Message, '{'); i >= 0 && e.Type == Step && isSecret(e.Ref) {
+		return e.Message[:i] + r.Text(string(r.SecretJSON([]byte(e.Message[i:]))))
+	}
+	return r.Text(e.Message)
+}
+
 func (r *redactor) call(original *Call) *Call {
 	if done := r.calls[original]; done != nil {
 		return done
@@ -104,7 +115,7 @@ func (r *redactor) object(original Object, secret bool) Object {
 	if secret {
 		r.emptySecret(object)
 	}
-	if changed := r.Strings(object); changed {
+	if r.Strings(object) {
 		// What identifies an object is in every Ref too, and is not taken for a secret.
 		object.GetObjectKind().SetGroupVersionKind(original.GetObjectKind().GroupVersionKind())
 		object.SetNamespace(original.GetNamespace())

@@ -71,6 +71,7 @@ func TestSaveRedactsAValueWhereverItTurnsUp(t *testing.T) {
 	secret := secretOf("db", password)
 	secret.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: `{"stringData":{"pin":"4%"}}`}
 	b.Put(trace.User, secret)
+	b.Add(trace.Event{Type: trace.Step, Name: "edit", Ref: tracetest.RefOf(secret), Message: `Secret default/db {"stringData":{"pin":"5%"}}`})
 	pod := tracetest.Pod("p", nil, "copy", password)
 	pod.Spec.Containers = []corev1.Container{{Env: []corev1.EnvVar{{Name: "URL", Value: "db://me:" + password + "@host"}}}}
 	b.Put(tracetest.Operator, pod)
@@ -84,7 +85,7 @@ func TestSaveRedactsAValueWhereverItTurnsUp(t *testing.T) {
 	digest := b.Trace().Digest()
 	file := saved(t, b.Trace())
 	assertNoPassword(t, file)
-	assert.NotContains(t, file, "4%")
+	assert.NotRegexp(t, "[45]%", file)
 	assert.Contains(t, file, "db://me:REDACTED0001@host")
 	assert.Equal(t, file, saved(t, reloaded(t, b.Trace())), "redacting twice changes nothing")
 	assert.Equal(t, digest, b.Trace().Digest(), "the trace itself keeps its values")

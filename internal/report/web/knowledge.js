@@ -47,7 +47,7 @@ function knowledge(process, moment) {
     // Behind a selector, an object that was never shown may be none of the process's business.
     const followed = watches.some((call) => !isSelective(call) || known.cached.has(lane.id));
     const seen = followed || !told || cached?.by.seq > told.by.seq ? cached : told;
-    const truth = writeAsOf(lane, moment);
+    const truth = writeBefore(lane, moment);
     const stale = present(seen?.write) !== present(truth);
     if ((seen || followed) && (stale || present(truth) || lane.id === moment.object)) rows.push({ lane, seen, truth, stale });
   }

@@ -17,15 +17,25 @@ function stateColour(state) {
   return state ? palette.accent : palette.muted;
 }
 
+// paintLives returns the states that have room for their names, and where.
 function paintLives(pen, lane, y) {
+  const named = [];
   for (let i = Math.max(0, firstFrom(lane.lives, "at", view.from) - 1); lane.lives[i]?.at <= view.to; i++) {
     const { at, to, state } = lane.lives[i];
     const [left, right] = pen.stretch(at, Math.min(to, view.run.to), y - 7, 14, stateColour(state), state ? 0.17 : 0.12, 3);
-    if (right - left > state.length * 6 + 20) pen.text(state, (left + right) / 2, y + 0.5, stateColour(state), { size: 10, weight: 500, align: "center" });
+    if (state && right - left > state.length * 6 + 24) named.push([state, (left + right) / 2]);
   }
   for (const window of lane.kind === "fault" ? view.run.windows : []) {
     if (window.lane === lane.id) pen.stretch(window.from, window.to, y - 7, 14, palette.fault, 0.3, 3);
   }
+  return named;
+}
+
+function paintState(pen, state, x, y) {
+  const half = state.length * 3 + 4;
+  pen.box(x - half, y - 7, 2 * half, 14, palette.card);
+  pen.box(x - half, y - 7, 2 * half, 14, stateColour(state), 0.17);
+  pen.text(state, x, y + 0.5, stateColour(state), { size: 10, weight: 600, align: "center" });
 }
 
 function paintMarks(pen, lane, y) {
@@ -94,8 +104,10 @@ painters.push(() => {
   pen.inPlot(() => {
     backdrop(pen);
     for (const lane of inSight) {
-      paintLives(pen, lane, laneY(lane.index));
-      paintMarks(pen, lane, laneY(lane.index));
+      const y = laneY(lane.index);
+      const named = paintLives(pen, lane, y);
+      paintMarks(pen, lane, y);
+      for (const [state, x] of named) paintState(pen, state, x, y);
     }
     if (view.selected) paintSelection(pen, view.selected);
     paintBadges(pen);

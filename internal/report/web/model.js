@@ -78,8 +78,8 @@ function firstFrom(items, key, value) {
   return low;
 }
 
-// writeAsOf returns the write that made an object's state at an event.
-const writeAsOf = (lane, event) => lane.writes[firstFrom(lane.writes, "seq", event.seq + 1) - 1];
+// writeBefore returns the write that made the state in which an event found an object.
+const writeBefore = (lane, event) => lane.writes[firstFrom(lane.writes, "seq", event.seq) - 1];
 
 // toneOf names the colour of an event: see data-type in run.css.
 const toneOf = (event) => (event.bad && event.type !== "fault" ? "bad" : event.type);

@@ -1,0 +1,69 @@
+package report
+
+import (
+	"compress/gzip"
+	"encoding/base64"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/sim/trace"
+)
+
+func TestPagesHoldNoSecretAndNoMarkup(t *testing.T) {
+	var run, soak strings.Builder
+	require.NoError(t, HTML(&run, hostileRun()))
+	require.NoError(t, SoakHTML(&soak, sampleSoak()))
+	packed := regexp.MustCompile(`data-trace="([^"]*)"`).FindStringSubmatch(run.String())[1]
+	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(packed)))
+	require.NoError(t, err)
+	data, err := io.ReadAll(unzipped)
+	require.NoError(t, err)
+	for _, text := range []string{run.String(), soak.String(), string(data)} {
+		assert.Contains(t, text, "REDACTED0001")
+		for _, unwanted := range []string{password, base64.StdEncoding.EncodeToString([]byte(password)), "never-applied", "<img", "\x1b"} {
+			assert.False(t, strings.Contains(text, unwanted), unwanted)
+		}
+	}
+}
+
+func TestHTMLNeedsARun(t *testing.T) {
+	assert.ErrorContains(t, HTML(io.Discard), "at least one run")
+}
+
+func TestFaultWindows(t *testing.T) {
+	b := tracetest.New()
+	fire := func(kind, message string) { b.Add(trace.Event{Type: trace.Fault, Name: kind, Message: message}) }
+	fire("pause", "operator is paused for 1m30s")
+	fire("partition", "operator cannot reach the API server until healed")
+	fire("eviction", "pods/p is evicted")
+	throttle(b, "svc")
+	b.Wait(6 * time.Second)
+	throttle(b, "svc")
+	b.Wait(114 * time.Second)
+	throttle(b, "svc")
+	b.Wait(time.Second)
+	b.Heal()
+	b.Wait(time.Hour)
+	var got [][2]float64
+	for _, w := range newPageData(b.Trace()).Windows {
+		got = append(got, [2]float64{w.From / 1000, w.To / 1000})
+	}
+	assert.Equal(t, [][2]float64{{0, 90}, {0, 121}, {0, 0}, {0, 11}, {120, 121}}, got)
+}
+
+func BenchmarkHTML(b *testing.B) {
+	run := longRun(100_000)
+	var page strings.Builder
+	for b.Loop() {
+		page.Reset()
+		require.NoError(b, HTML(&page, run))
+	}
+	b.ReportMetric(float64(page.Len())/1e6, "MB/page")
+}

@@ -1,0 +1,51 @@
+package report
+
+import (
+	"encoding/xml"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func parsedJUnit(t *testing.T, soaks []Soak, runs ...Run) (junitReport, string) {
+	t.Helper()
+	var text strings.Builder
+	require.NoError(t, JUnit(&text, soaks, runs))
+	var parsed junitReport
+	require.NoError(t, xml.Unmarshal([]byte(text.String()), &parsed))
+	return parsed, text.String()
+}
+
+func TestJUnitOfRuns(t *testing.T) {
+	parsed, text := parsedJUnit(t, nil, hastyRun(), hostileRun(), Run{Title: "calm"}, Run{Inconclusive: []string{"hang\nstack"}})
+	assert.Equal(t, junitCounts{Tests: 4, Failures: 2, Errors: 1}, parsed.junitCounts)
+	cases := parsed.Suites[0].Cases
+	assert.Equal(t, "retry-after", cases[0].Failure.Type)
+	assert.Regexp(t, `(?s)secondary.go:88.*replay  squall run hasty.yaml`, cases[0].Failure.Text)
+	assert.Contains(t, cases[0].Output, "warning: no-stale-entries")
+	assert.Equal(t, markup+`\x00\x1b[2J\u202e REDACTED0001`, cases[1].Failure.Message)
+	assert.Equal(t, junitCase{Class: "squall run", Name: "calm"}, cases[2])
+	assert.Equal(t, "hang", cases[3].Error.Message)
+	assert.NotContains(t, text, password)
+}
+
+func TestJUnitOfASoak(t *testing.T) {
+	parsed, text := parsedJUnit(t, []Soak{sampleSoak()})
+	var names []string
+	for _, c := range parsed.Suites[0].Cases {
+		names = append(names, c.Name)
+	}
+	assert.Equal(t, []string{"retry-after operator/secondary.go:88", "no-crash", "drain-finishes", "conclusive runs", "repeated runs match"}, names)
+	assert.Equal(t, junitCounts{Tests: 5, Failures: 1, Errors: 1, Skipped: 1}, parsed.junitCounts)
+	assert.Contains(t, parsed.Suites[0].Cases[0].Failure.Text, "out/retry-after.yaml")
+	assert.NotContains(t, text, password)
+}
+
+func TestASoakWithNoConclusiveRunDoesNotPass(t *testing.T) {
+	for inconclusive, errors := range map[int]int{1: 0, 2: 1} {
+		parsed, _ := parsedJUnit(t, []Soak{{Runs: 2, Inconclusive: map[string]int{"hang": inconclusive}}})
+		assert.Equal(t, errors, parsed.Errors)
+	}
+}
