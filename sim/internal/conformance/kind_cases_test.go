@@ -73,7 +73,8 @@ func storable() (cases []testCase) {
 		}
 		path := resource + "/" + name
 		cases = append(cases, testCase{name: "store-" + resource, differs: storageDifferences[resource], play: func(s *session) {
-			s.post(resource+"?dryRun=All", named(name, fields))
+			tried := s.post(resource+"?dryRun=All", named(name, fields))
+			s.alias(tried.text("spec.extra.authentication~kubernetes~io/credential-id.0"), "<credential>")
 			s.put(path+"?dryRun=All", named(name, fields)).pick("reason")
 			s.given(resource, named(name, fields))
 			s.put(path+"?dryRun=All", named(name, fields)).pick("reason")
@@ -86,7 +87,11 @@ func storable() (cases []testCase) {
 	return cases
 }
 
-var storageDifferences = map[string]*difference{}
+var storageDifferences = map[string]*difference{
+	"nodes":                      {reason: "a new node is not tainted as not ready", lines: `^#1 .*body\.spec\.taints: `},
+	"services":                   {reason: "a dry run shows a free address, not the first of the range", lines: `^#1 .*body\.spec\.clusterIP`},
+	"certificatesigningrequests": {reason: "requests carry no identity", lines: `^#1 .*body\.(spec\.(username|groups|extra)|metadata\.managedFields): `},
+}
 
 const modernEvents = "/apis/events.k8s.io/v1/namespaces/$ns/events"
 

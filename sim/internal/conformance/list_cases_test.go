@@ -23,6 +23,10 @@ func (s *session) compact() {
 	s.must(s.server.compact(revision))
 }
 
+func asTheWatchCache(lines string) *difference {
+	return &difference{reason: "Squall answers as a server with its watch cache on, and the reference has it off", lines: lines}
+}
+
 var listSuite = register(suite{name: "lists", cases: []testCase{
 	{name: "list-is-sorted", play: func(s *session) {
 		s.get("configmaps")
@@ -113,7 +117,7 @@ var listSuite = register(suite{name: "lists", cases: []testCase{
 		s.get("configmaps?resourceVersionMatch=Exact&resourceVersion=" + then)
 		s.get("configmaps?resourceVersion=" + then).names()
 	}},
-	{name: "read-from-the-future", play: func(s *session) {
+	{name: "read-from-the-future", differs: asTheWatchCache(`Retry-After|retryAfterSeconds`), play: func(s *session) {
 		s.given("configmaps", bare("a"))
 		s.get("configmaps?resourceVersion=" + futureVersion)
 		s.get("configmaps/a?resourceVersion=" + futureVersion)
@@ -181,7 +185,7 @@ var listSuite = register(suite{name: "lists", cases: []testCase{
 		s.given("configmaps", bare("a"))
 		s.watch("configmaps?timeoutSeconds=2").readToEnd()
 	}},
-	{name: "watch-from-an-expired-version", alone: true, play: func(s *session) {
+	{name: "watch-from-an-expired-version", differs: asTheWatchCache(`body\.message: .*Squall "too old resource version`), alone: true, play: func(s *session) {
 		old := s.given("configmaps", bare("old"))
 		s.givenThree()
 		s.compact()

@@ -106,7 +106,7 @@ var (
 	uids           = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	clusterIPs     = regexp.MustCompile(`\b10\.(9[6-9]|10\d|11[01])\.\d+\.\d+\b`)
 	aboutVersions  = regexp.MustCompile(`(?i)resource ?version`)
-	versionsInText = regexp.MustCompile(`(\(|: )\d+\b`)
+	versionsInText = regexp.MustCompile(`(\(|(?i:version(?: in [a-z ]+)?|current): )(\d+)\b`)
 )
 
 func (n *normaliser) value(key string, value any) any {
@@ -160,14 +160,17 @@ func (n *normaliser) field(key, text string) string {
 		return "<token>"
 	case key == "message" && aboutVersions.MatchString(text):
 		return versionsInText.ReplaceAllStringFunc(n.text(text), func(match string) string {
-			digits := strings.TrimLeft(match, "(: ")
-			return strings.TrimSuffix(match, digits) + strings.Replace(n.version(digits), "+", "", 1)
+			parts := versionsInText.FindStringSubmatch(match)
+			return parts[1] + strings.Replace(n.version(parts[2]), "+", "", 1)
 		})
 	}
 	// Times that cases send are in 2020, and must come back unchanged.
 	if at, err := time.Parse(time.RFC3339, text); err == nil && at.Year() != 2020 {
 		if ahead := at.Sub(n.now).Round(30 * time.Second); key == "deletionTimestamp" && ahead > 0 {
 			return fmt.Sprintf("<in %s>", ahead)
+		}
+		if strings.Contains(text, ".") {
+			return "<microtime>"
 		}
 		return "<time>"
 	}

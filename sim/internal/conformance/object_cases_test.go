@@ -169,6 +169,12 @@ var objectSuite = register(suite{name: "objects", cases: []testCase{
 		s.delete("configmaps/a", `dryRun: [All]`)
 		s.get("configmaps/a")
 	}},
+	{name: "dry-run-with-a-stale-uid", play: func(s *session) {
+		s.given("configmaps", bare("a"))
+		s.put("configmaps/a?dryRun=All", `{metadata: {name: a, uid: other}}`)
+		s.put("configmaps/b?dryRun=All", `{metadata: {name: b, uid: other}}`)
+		s.put("leases/b?dryRun=All", `{metadata: {name: b, uid: other}}`)
+	}},
 	{name: "dry-run-bad-value", play: func(s *session) { s.post("configmaps?dryRun=Some", bare("a")) }},
 	{name: "delete-missing", play: func(s *session) {
 		s.delete("configmaps/a")

@@ -156,6 +156,13 @@ var patchSuite = register(suite{name: "patches", cases: []testCase{
 		s.arrange("configmaps/a", `data: {k: v}`)
 		s.apply("configmaps/a?fieldManager=m", `{metadata: {name: a, resourceVersion: "`+old.version()+`"}}`)
 	}},
+	{name: "apply-empty-metadata-list", differs: &difference{
+		reason: "the real server stores the empty list of a custom resource, though it never shows it",
+		lines:  `body\.metadata\.resourceVersion: `,
+	}, play: func(s *session) {
+		s.given("widgets", bare("a"))
+		s.apply("widgets/a?fieldManager=m", `{metadata: {name: a, finalizers: []}}`)
+	}},
 	{name: "apply-dry-run", play: func(s *session) {
 		s.apply("configmaps/a?fieldManager=m&dryRun=All", named("a", `data: {k: v}`))
 		s.get("configmaps/a")

@@ -10,12 +10,12 @@ import (
 	"pgregory.net/rapid"
 )
 
-const (
-	recordedSequences = 12
-	freshSequences    = 40
-)
+const recordedSequences = 12
 
-var sequenceSeed = flag.Int("sequence", 0, "with -real, the first seed of the fresh sequences; by default a random one")
+var (
+	sequenceSeed   = flag.Int("sequence", 0, "with -real, the first seed of the fresh sequences; by default a random one")
+	freshSequences = flag.Int("sequences", 40, "with -real, how many fresh sequences to play")
+)
 
 // A move is one generated request. Few names and values are used, so that moves collide.
 type move struct {
@@ -28,7 +28,7 @@ var (
 	moveVerbs       = []string{"create", "update", "merge", "apply", "delete", "status", "get", "guarded delete", "list", "delete all"}
 	metadataChanges = []string{
 		`metadata: {labels: {k: v}}`, `metadata: {labels: {k: w}}`, `metadata: {annotations: {k: v}}`,
-		`metadata: {finalizers: [a.test/x]}`, `metadata: {finalizers: []}`,
+		`metadata: {finalizers: [a.test/x]}`, `metadata: {finalizers: null}`,
 	}
 	ownChanges = map[string][]string{
 		"configmaps":           {`data: {k: v}`, `data: {k: w}`, `data: {l: v}`, `immutable: true`},
@@ -117,10 +117,11 @@ func TestFreshSequences(t *testing.T) {
 		first = 1000 + rand.IntN(1e9)
 	}
 	fresh := *sequenceSuite
-	fresh.name, fresh.cases = "fresh", sequenceCases(first, freshSequences)
+	fresh.name, fresh.cases = "fresh", sequenceCases(first, *freshSequences)
 	live := fresh.playReal(t)
 	for _, c := range fresh.cases {
 		if want, ok := live[c.name]; ok && !t.Run(c.name, func(t *testing.T) { fresh.judge(t, c, want) }) {
+			t.Logf("the real answers:\n%s", formatCase(c.name, want))
 			t.Logf("repeat with: -real -run TestFreshSequences/%s -sequence %s", c.name, strings.TrimPrefix(c.name, "seed-"))
 		}
 	}

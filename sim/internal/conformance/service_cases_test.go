@@ -67,6 +67,20 @@ var serviceSuite = register(suite{name: "services", cases: []testCase{
 			s.merge("services/a", `spec: {`+change+`}`).pick("spec")
 		}
 	}},
+	{name: "node-ports-added-later-are-not-shared", play: func(s *session) {
+		s.given("services", withSpec("a", `ports: [{name: a, port: 53}, {name: b, port: 53, protocol: UDP}]`))
+		s.merge("services/a", `spec: {type: NodePort}`).pick("spec.ports")
+	}},
+	{name: "headless-service-gains-a-selector", play: func(s *session) {
+		s.given("services", withSpec("a", `clusterIP: None`))
+		s.merge("services/a", `spec: {selector: {k: v}}`)
+		s.merge("services/a", `spec: {selector: {k: v}, ipFamilyPolicy: SingleStack}`)
+	}},
+	{name: "status-of-a-deleted-service", play: func(s *session) {
+		a := s.given("services", withSpec("a", onePort))
+		s.succeed(request{method: "DELETE", path: "services/a"})
+		s.put("services/a/status", a.with(`{}`))
+	}},
 	{name: "service-rules", play: func(s *session) {
 		s.each("services", ``, `ports: [{port: 1}, {name: A, port: 0}]`, `ports: [{name: a, port: 1}, {name: a, port: 1}]`,
 			`ports: [{port: 1, protocol: tcp, targetPort: "80"}]`, `type: Odd, sessionAffinity: Odd, selector: {k: "a b"}, `+onePort,

@@ -54,7 +54,7 @@ var workloadSuite = register(suite{name: "workloads", cases: []testCase{
 	}},
 	{name: "stateful-set-updates", play: func(s *session) {
 		s.given("statefulsets", withSpec("a", dataClaims+", "+appPods))
-		s.change("statefulsets/a", `replicas: 2, revisionHistoryLimit: 1, minReadySeconds: 1`, `serviceName: s`, `podManagementPolicy: Parallel`,
+		s.change("statefulsets/a", `replicas: 2, revisionHistoryLimit: 1, minReadySeconds: 1`, `serviceName: s`, `updateStrategy: {type: OnDelete}`, `podManagementPolicy: Parallel`,
 			dataClaims, strings.Replace(dataClaims, "1Gi", "2Gi", 1), `template: {spec: {containers: [{name: c, image: j, volumeMounts: [{name: data, mountPath: /d}]}]}}`)
 		s.merge("statefulsets/a/scale", `spec: {replicas: 3}`)
 	}},
@@ -90,13 +90,17 @@ var workloadSuite = register(suite{name: "workloads", cases: []testCase{
 		s.given("jobs", withSpec("a", jobTemplate))
 		s.change("jobs/a", `template: {spec: {containers: [{name: c, image: j}]}}`)
 	}},
+	{name: "rare-rules-are-not-checked", differs: &difference{reason: "Squall accepts these", lines: `code: real "422 .*, Squall "20[01] `}, play: func(s *session) {
+		s.each("cronjobs", `schedule: never, jobTemplate: {spec: {`+jobTemplate+`}}`)
+		s.given("jobs", withSpec("a", jobTemplate))
+		s.merge("jobs/a/status", `status: {conditions: [{type: Complete, status: "True"}]}`)
+	}},
 	{name: "cron-jobs", play: func(s *session) {
 		s.each("cronjobs", `schedule: "@daily", jobTemplate: {spec: {`+jobTemplate+`}}`, `concurrencyPolicy: Odd, jobTemplate: {spec: {template: {spec: {`+oneContainer+`}}}}`)
 		s.post("cronjobs", withSpec(strings.Repeat("x", 53), `schedule: "@daily", jobTemplate: {spec: {`+jobTemplate+`}}`))
 	}},
 	{name: "disruption-budgets", play: func(s *session) {
-		s.each("poddisruptionbudgets", `maxUnavailable: 1, selector: {}`, `minAvailable: 101%`, `maxUnavailable: -1`)
-		s.each("poddisruptionbudgets", `minAvailable: 1, maxUnavailable: 1`)[0].pick("reason", "details.causes.*.field")
+		s.each("poddisruptionbudgets", `maxUnavailable: 1, selector: {}`, `minAvailable: 101%`, `maxUnavailable: -1`, `minAvailable: 1, maxUnavailable: 1`)
 	}},
 	{name: "autoscalers", play: func(s *session) {
 		const target = `scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: d}, `
@@ -110,6 +114,13 @@ var workloadSuite = register(suite{name: "workloads", cases: []testCase{
 	}},
 	{name: "claim-defaults", play: func(s *session) {
 		s.each("persistentvolumeclaims", oneGibibyte, `dataSource: {kind: PersistentVolumeClaim, name: c}, `+oneGibibyte)
+	}},
+	{name: "first-no-op-write", differs: &difference{
+		reason: "the real server stores some defaults only at the next write, which it counts as a change",
+		lines:  `body\.metadata\.resourceVersion: `,
+	}, play: func(s *session) {
+		s.put("persistentvolumeclaims/a", s.given("persistentvolumeclaims", withSpec("a", oneGibibyte)).with(`{}`)).pick("metadata")
+		s.put("jobs/a", s.given("jobs", withSpec("a", jobTemplate)).with(`{}`)).pick("metadata")
 	}},
 	{name: "claim-rules", play: func(s *session) {
 		s.each("persistentvolumeclaims", ``, `accessModes: [Odd], volumeMode: Odd, resources: {requests: {storage: 0}}`)

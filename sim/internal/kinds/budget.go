@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -11,7 +12,7 @@ var budgetRules = rules[*policyv1.PodDisruptionBudget]{
 	validate: func(c *checker, budget *policyv1.PodDisruptionBudget) {
 		spec := &budget.Spec
 		if spec.MinAvailable != nil && spec.MaxUnavailable != nil {
-			c.invalid(specPath, spec, "minAvailable and maxUnavailable cannot be both set")
+			c.invalid(specPath, shownBudget{spec.MinAvailable, spec.Selector, spec.MaxUnavailable, spec.UnhealthyPodEvictionPolicy}, "minAvailable and maxUnavailable cannot be both set")
 		}
 		c.countOrPercent(specPath.Child("minAvailable"), spec.MinAvailable)
 		c.atMostWhole(specPath.Child("minAvailable"), spec.MinAvailable)
@@ -24,6 +25,14 @@ var budgetRules = rules[*policyv1.PodDisruptionBudget]{
 		{"Max Unavailable", func(b *policyv1.PodDisruptionBudget) string { return boundCell(b.Spec.MaxUnavailable) }},
 		{"Allowed Disruptions", func(b *policyv1.PodDisruptionBudget) string { return fmt.Sprint(b.Status.DisruptionsAllowed) }},
 	},
+}
+
+// shownBudget is a spec as the real server prints it, with Go's field names.
+type shownBudget struct {
+	MinAvailable               *intstr.IntOrString
+	Selector                   *metav1.LabelSelector
+	MaxUnavailable             *intstr.IntOrString
+	UnhealthyPodEvictionPolicy *policyv1.UnhealthyPodEvictionPolicyType
 }
 
 func boundCell(bound *intstr.IntOrString) string {

@@ -56,10 +56,9 @@ var replicaSetRules = rules[*appsv1.ReplicaSet]{
 
 var daemonSetRules = rules[*appsv1.DaemonSet]{
 	defaults:      defaultDaemonSet,
-	prepareCreate: func(set *appsv1.DaemonSet) { setTemplateGeneration(set, 1) },
+	prepareCreate: func(set *appsv1.DaemonSet) { setTemplateGeneration(set, max(1, templateGeneration(set))) },
 	prepareUpdate: func(set, old *appsv1.DaemonSet) {
-		generation := intstr.Parse(old.Annotations[appsv1.DeprecatedTemplateGeneration]).IntVal
-		setTemplateGeneration(set, int(generation)+countSet(!same(&set.Spec.Template, &old.Spec.Template)))
+		setTemplateGeneration(set, templateGeneration(old)+countSet(!same(&set.Spec.Template, &old.Spec.Template)))
 	},
 	validate: validateDaemonSet,
 	validateUpdate: func(c *checker, set, old *appsv1.DaemonSet) {
@@ -196,6 +195,7 @@ func (c *checker) readyCounts(replicas, ready, available int32) {
 
 func defaultDaemonSet(set *appsv1.DaemonSet) {
 	strategy := &set.Spec.UpdateStrategy
+	setTemplateGeneration(set, templateGeneration(set))
 	orPoint(&set.Spec.RevisionHistoryLimit, 10)
 	orDefault(&strategy.Type, appsv1.RollingUpdateDaemonSetStrategyType)
 	if strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
@@ -204,6 +204,10 @@ func defaultDaemonSet(set *appsv1.DaemonSet) {
 		orPoint(&rolling.MaxSurge, intstr.FromInt32(0))
 	}
 	defaultPodSpec(&set.Spec.Template.Spec)
+}
+
+func templateGeneration(set *appsv1.DaemonSet) int {
+	return int(intstr.Parse(set.Annotations[appsv1.DeprecatedTemplateGeneration]).IntVal)
 }
 
 func setTemplateGeneration(set *appsv1.DaemonSet, generation int) {

@@ -18,7 +18,6 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/api/validation/path"
 
 	"github.com/squall/squall/sim/trace"
 )
@@ -54,6 +53,7 @@ func coreKinds() []*Kind {
 		}, claimRules),
 		define[corev1.Pod](corev1.SchemeGroupVersion, "Pod", "pods", Kind{
 			ShortNames: []string{"po"}, Namespaced: true, DeleteReturnsObject: true, Categories: inAll,
+			WarnCreate:     preferLabelName("the Pod's hostname"),
 			Subresources:   []string{"attach", "binding", "ephemeralcontainers", "eviction", "exec", "log", "portforward", "proxy", "resize", "status"},
 			NextGeneration: whenChanged(func(o *corev1.Pod) *corev1.PodSpec { return &o.Spec }),
 		}, podRules),
@@ -63,6 +63,7 @@ func coreKinds() []*Kind {
 		}, podTemplateRules),
 		define[corev1.ReplicationController](corev1.SchemeGroupVersion, "ReplicationController", "replicationcontrollers", Kind{
 			ShortNames: []string{"rc"}, Namespaced: true, Categories: inAll, Subresources: withScale, OrphansByDefault: true, Inert: true,
+			WarnCreate:     preferLabelName(podNames),
 			NextGeneration: whenChanged(func(o *corev1.ReplicationController) *corev1.ReplicationControllerSpec { return &o.Spec }),
 		}, replicationControllerRules),
 		define[corev1.ResourceQuota](corev1.SchemeGroupVersion, "ResourceQuota", "resourcequotas", Kind{
@@ -94,12 +95,14 @@ func workloadKinds() []*Kind {
 		}, daemonSetRules),
 		define[appsv1.Deployment](appsv1.SchemeGroupVersion, "Deployment", "deployments", Kind{
 			ShortNames: []string{"deploy"}, Namespaced: true, Categories: inAll, Subresources: withScale,
+			WarnCreate: preferLabelName(podNames),
 			NextGeneration: func(object, old trace.Object) bool {
 				return !same(object.GetAnnotations(), old.GetAnnotations()) || !same(&object.(*appsv1.Deployment).Spec, &old.(*appsv1.Deployment).Spec)
 			},
 		}, deploymentRules),
 		define[appsv1.ReplicaSet](appsv1.SchemeGroupVersion, "ReplicaSet", "replicasets", Kind{
 			ShortNames: []string{"rs"}, Namespaced: true, Categories: inAll, Subresources: withScale,
+			WarnCreate:     preferLabelName(podNames),
 			NextGeneration: whenChanged(func(o *appsv1.ReplicaSet) *appsv1.ReplicaSetSpec { return &o.Spec }),
 		}, replicaSetRules),
 		define[appsv1.StatefulSet](appsv1.SchemeGroupVersion, "StatefulSet", "statefulsets", Kind{
@@ -112,10 +115,12 @@ func workloadKinds() []*Kind {
 		}, autoscalerRules),
 		define[batchv1.CronJob](batchv1.SchemeGroupVersion, "CronJob", "cronjobs", Kind{
 			ShortNames: []string{"cj"}, Namespaced: true, Categories: inAll, Subresources: withStatus, Inert: true,
+			WarnCreate:     preferLabelName(podNames),
 			NextGeneration: whenChanged(func(o *batchv1.CronJob) *batchv1.CronJobSpec { return &o.Spec }),
 		}, cronJobRules),
 		define[batchv1.Job](batchv1.SchemeGroupVersion, "Job", "jobs", Kind{
 			Namespaced: true, Categories: inAll, Subresources: withStatus, OrphansByDefault: true,
+			WarnCreate:     preferLabelName(podNames),
 			NextGeneration: whenChanged(func(o *batchv1.Job) *batchv1.JobSpec { return &o.Spec }),
 		}, jobRules),
 		define[policyv1.PodDisruptionBudget](policyv1.SchemeGroupVersion, "PodDisruptionBudget", "poddisruptionbudgets", Kind{
@@ -139,7 +144,7 @@ func networkKinds() []*Kind {
 			NextGeneration: whenChanged(func(o *networkingv1.IngressClass) *networkingv1.IngressClassSpec { return &o.Spec }),
 		}, ingressClassRules),
 		define[networkingv1.IPAddress](networkingv1.SchemeGroupVersion, "IPAddress", "ipaddresses", Kind{
-			ShortNames: []string{"ip"}, ValidateName: pathSegmentName,
+			ShortNames: []string{"ip"}, ValidateName: addressName,
 		}),
 		define[networkingv1.NetworkPolicy](networkingv1.SchemeGroupVersion, "NetworkPolicy", "networkpolicies", Kind{
 			ShortNames: []string{"netpol"}, Namespaced: true,
@@ -154,7 +159,7 @@ func networkKinds() []*Kind {
 func accessKinds() []*Kind {
 	return []*Kind{
 		define[admissionv1.MutatingWebhookConfiguration](admissionv1.SchemeGroupVersion, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", Kind{
-			Categories: []string{"api-extensions"}, NeedsResourceVersion: true, Inert: true,
+			Categories: []string{"api-extensions"}, NeedsResourceVersion: true,
 			NextGeneration: whenChanged(func(o *admissionv1.MutatingWebhookConfiguration) []admissionv1.MutatingWebhook { return o.Webhooks }),
 		}, mutatingWebhookRules),
 		define[admissionv1.ValidatingAdmissionPolicy](admissionv1.SchemeGroupVersion, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", Kind{
@@ -170,7 +175,7 @@ func accessKinds() []*Kind {
 			}),
 		}, admissionBindingRules),
 		define[admissionv1.ValidatingWebhookConfiguration](admissionv1.SchemeGroupVersion, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations", Kind{
-			Categories: []string{"api-extensions"}, NeedsResourceVersion: true, Inert: true,
+			Categories: []string{"api-extensions"}, NeedsResourceVersion: true,
 			NextGeneration: whenChanged(func(o *admissionv1.ValidatingWebhookConfiguration) []admissionv1.ValidatingWebhook { return o.Webhooks }),
 		}, validatingWebhookRules),
 		define[certificatesv1.CertificateSigningRequest](certificatesv1.SchemeGroupVersion, "CertificateSigningRequest", "certificatesigningrequests", Kind{
@@ -211,7 +216,7 @@ func storageKinds() []*Kind {
 		}),
 		define[storagev1.VolumeAttributesClass](storagev1.SchemeGroupVersion, "VolumeAttributesClass", "volumeattributesclasses", Kind{
 			ShortNames: []string{"vac"}, DeleteReturnsObject: true,
-		}),
+		}, attributesClassRules),
 	}
 }
 
@@ -223,13 +228,13 @@ func otherKinds() []*Kind {
 		define[flowcontrolv1.FlowSchema](flowcontrolv1.SchemeGroupVersion, "FlowSchema", "flowschemas", Kind{
 			Subresources: withStatus, Inert: true,
 			NextGeneration: whenChanged(func(o *flowcontrolv1.FlowSchema) *flowcontrolv1.FlowSchemaSpec { return &o.Spec }),
-		}),
+		}, flowSchemaRules),
 		define[flowcontrolv1.PriorityLevelConfiguration](flowcontrolv1.SchemeGroupVersion, "PriorityLevelConfiguration", "prioritylevelconfigurations", Kind{
 			Subresources: withStatus, Inert: true,
 			NextGeneration: whenChanged(func(o *flowcontrolv1.PriorityLevelConfiguration) *flowcontrolv1.PriorityLevelConfigurationSpec {
 				return &o.Spec
 			}),
-		}),
+		}, priorityLevelRules),
 		define[nodev1.RuntimeClass](nodev1.SchemeGroupVersion, "RuntimeClass", "runtimeclasses", Kind{
 			CreateOnUpdate: true, NeedsResourceVersion: true,
 		}),
@@ -252,8 +257,4 @@ func otherKinds() []*Kind {
 			NextGeneration: func(_, _ trace.Object) bool { return false },
 		}, priorityClassRules),
 	}
-}
-
-func pathSegmentName(name string, prefix bool) []string {
-	return path.ValidatePathSegmentName(name, prefix)
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -98,7 +99,9 @@ func generateJobSelector(job *batchv1.Job) {
 		addMissingLabel(&job.Spec.Template.Labels, label[0], label[1])
 	}
 	addMissingLabel(&orEmpty(&job.Spec.Selector).MatchLabels, batchv1.ControllerUidLabel, string(job.UID))
-	if len(job.Labels) == 0 {
+	// The real server copies these after it has validated, so a name that is too
+	// long for a label is reported in the template alone.
+	if len(job.Labels) == 0 && len(job.Name) <= validation.LabelValueMaxLength {
 		job.Labels = job.Spec.Template.Labels
 	}
 }

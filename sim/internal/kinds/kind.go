@@ -58,6 +58,8 @@ type Kind struct {
 	ValidateUpdate func(object, old trace.Object) field.ErrorList
 	// ValidateStatus stands in for ValidateUpdate on the status subresource.
 	ValidateStatus func(object, old trace.Object) field.ErrorList
+	// WarnCreate returns the warnings that go with a successful create.
+	WarnCreate func(object trace.Object) []string
 	// Fields are the selectable fields beyond metadata.name and metadata.namespace.
 	Fields map[string]func(object trace.Object) string
 	// Columns are the cells that kubectl prints between the name and the age.

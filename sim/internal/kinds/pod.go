@@ -169,9 +169,6 @@ func withoutAllowedChanges(spec, was *corev1.PodSpec) *corev1.PodSpec {
 		rest.InitContainers[i].Image = was.InitContainers[i].Image
 	}
 	rest.ActiveDeadlineSeconds, rest.Tolerations, rest.SchedulingGates = was.ActiveDeadlineSeconds, was.Tolerations, was.SchedulingGates
-	if valueOf(was.TerminationGracePeriodSeconds) < 0 && valueOf(rest.TerminationGracePeriodSeconds) == 1 {
-		rest.TerminationGracePeriodSeconds = was.TerminationGracePeriodSeconds
-	}
 	// A gated pod may still narrow where it will run.
 	if len(was.SchedulingGates) > 0 {
 		rest.NodeSelector = was.NodeSelector

@@ -32,23 +32,26 @@ type allocator struct {
 	*checker
 	service *corev1.Service
 	peers   []trace.Object
+	// seed is new for each write, so that a value given up is not simply given back.
+	seed string
 }
 
 func allocateService(c *checker, service, old *corev1.Service, peers []trace.Object) {
 	spec, was := &service.Spec, &corev1.ServiceSpec{}
+	seed := string(service.UID)
 	if old != nil {
-		was = &old.Spec
+		was, seed = &old.Spec, seed+old.ResourceVersion
 	}
 	if !hasClusterIP(spec) {
 		return
 	}
-	a := allocator{checker: c, service: service, peers: peers}
+	a := allocator{checker: c, service: service, peers: peers, seed: seed}
 	a.families(spec, was)
 	if len(c.errs) == 0 && was.ClusterIP == "" && !isHeadless(spec) {
 		a.clusterIP(spec)
 	}
 	if len(c.errs) == 0 && hasNodePorts(spec) {
-		a.nodePorts(spec)
+		a.nodePorts(spec, old == nil)
 	}
 }
 
@@ -69,6 +72,9 @@ func (a allocator) families(spec, was *corev1.ServiceSpec) {
 	}
 	if len(spec.IPFamilies) == 0 {
 		spec.IPFamilies = []corev1.IPFamily{corev1.IPv4Protocol}
+	}
+	if *spec.IPFamilyPolicy == corev1.IPFamilyPolicySingleStack && slices.Equal(spec.IPFamilies, was.IPFamilies) {
+		spec.IPFamilies = spec.IPFamilies[:1]
 	}
 	if manual {
 		if len(spec.IPFamilies) == 1 && *spec.IPFamilyPolicy != corev1.IPFamilyPolicySingleStack {
@@ -107,14 +113,14 @@ func (a allocator) addresses(spec *corev1.ServiceSpec) {
 func (a allocator) others(test func(*corev1.ServiceSpec) bool) bool {
 	return slices.ContainsFunc(a.peers, func(object trace.Object) bool {
 		peer := object.(*corev1.Service)
-		return test(&peer.Spec) && (peer.Name != a.service.Name || peer.Namespace != a.service.Namespace)
+		return test(&peer.Spec) && peer.UID != a.service.UID
 	})
 }
 
-// pick finds a free offset below size. It starts from the UID, so that a Service
-// that is made again gets other values, as it would on a real cluster.
+// pick finds a free offset below size. A Service that is made again gets other
+// values, as it would on a real cluster.
 func (a allocator) pick(size uint32, taken func(offset uint32) bool) (uint32, bool) {
-	start := crc32.ChecksumIEEE([]byte(a.service.UID)) % size
+	start := crc32.ChecksumIEEE([]byte(a.seed)) % size
 	for i := range size {
 		if offset := (start + i) % size; !taken(offset) {
 			return offset, true
@@ -171,15 +177,15 @@ func usesNodePort(spec *corev1.ServiceSpec, number int32) bool {
 	return spec.HealthCheckNodePort == number || slices.ContainsFunc(spec.Ports, func(p corev1.ServicePort) bool { return p.NodePort == number })
 }
 
-func (a allocator) nodePorts(spec *corev1.ServiceSpec) {
+func (a allocator) nodePorts(spec *corev1.ServiceSpec, creating bool) {
 	for i := range spec.Ports {
 		port := &spec.Ports[i]
 		if port.NodePort == 0 && !wantsNodePorts(spec) {
 			continue
 		}
-		// One number serves a port under all its protocols.
+		// In a new Service, one number serves a port under all its protocols.
 		for _, sibling := range spec.Ports {
-			if sibling.Port == port.Port {
+			if creating && sibling.Port == port.Port {
 				orDefault(&port.NodePort, sibling.NodePort)
 			}
 		}

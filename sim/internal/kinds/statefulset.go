@@ -104,7 +104,9 @@ func (c *checker) statefulStrategy(at *field.Path, strategy *appsv1.StatefulSetU
 	switch rolling := strategy.RollingUpdate; strategy.Type {
 	case appsv1.OnDeleteStatefulSetStrategyType:
 		if rolling != nil {
-			c.invalid(at.Child("rollingUpdate"), rolling, "only allowed for updateStrategy 'RollingUpdate'")
+			// The real server prints the value with Go's field names.
+			shown := struct{ Partition, MaxUnavailable *int32 }{Partition: new(valueOf(rolling.Partition))}
+			c.invalid(at.Child("rollingUpdate"), shown, "only allowed for updateStrategy 'RollingUpdate'")
 		}
 	case appsv1.RollingUpdateStatefulSetStrategyType:
 		notNegative(c, at.Child("rollingUpdate", "partition"), valueOf(rolling).Partition)

@@ -86,6 +86,16 @@ func protect(object trace.Object, finalizer string) {
 	}
 }
 
+// protectNew is the StorageObjectInUseProtection plugin.
+func protectNew[P pointer[T], T any](finalizer string) func(object, old P, _ Reader) error {
+	return func(object, old P, _ Reader) error {
+		if old == nil {
+			protect(object, finalizer)
+		}
+		return nil
+	}
+}
+
 var storageClasses = trace.Ref{Group: storagev1.GroupName, Resource: "storageclasses"}
 
 // admitClaim is the StorageObjectInUseProtection, DefaultStorageClass and
@@ -183,12 +193,7 @@ var volumeRules = rules[*corev1.PersistentVolume]{
 			orEmpty(&source.Type)
 		}
 	},
-	admit: func(volume, old *corev1.PersistentVolume, _ Reader) error {
-		if old == nil {
-			protect(volume, "kubernetes.io/pv-protection")
-		}
-		return nil
-	},
+	admit: protectNew[*corev1.PersistentVolume]("kubernetes.io/pv-protection"),
 	prepareCreate: func(volume *corev1.PersistentVolume) {
 		volume.Status = corev1.PersistentVolumeStatus{Phase: corev1.VolumePending, LastPhaseTransitionTime: new(volume.CreationTimestamp)}
 	},
@@ -213,6 +218,10 @@ var storageClassRules = rules[*storagev1.StorageClass]{
 		fixed("reclaimPolicy", same(class.ReclaimPolicy, old.ReclaimPolicy))
 		c.immutable(field.NewPath("volumeBindingMode"), class.VolumeBindingMode, old.VolumeBindingMode)
 	},
+}
+
+var attributesClassRules = rules[*storagev1.VolumeAttributesClass]{
+	admit: protectNew[*storagev1.VolumeAttributesClass]("kubernetes.io/vac-protection"),
 }
 
 var csiDriverRules = rules[*storagev1.CSIDriver]{
