@@ -122,11 +122,11 @@ func (p *player) mergePatch(ref trace.Ref, patch []byte) error {
 	return err
 }
 
+// delete records the step even if the object is gone, so that no fault brings it back.
 func (p *player) delete(object *unstructured.Unstructured) {
-	if ref, title := p.locate(object); p.levers.Get(ref) != nil {
-		p.record("delete", ref, title, nil)
-		p.remove(object)
-	}
+	ref, title := p.locate(object)
+	p.record("delete", ref, title, nil)
+	p.remove(object)
 }
 
 // remove deletes in the background, as kubectl does.

@@ -173,3 +173,12 @@ func (s Scenario) YAML() ([]byte, error) {
 	}
 	return out.Bytes(), nil
 }
+
+// String is the scenario as YAML, so that another tool's report of it can be saved and replayed.
+func (s Scenario) String() string {
+	text, err := s.YAML()
+	if err != nil {
+		return err.Error()
+	}
+	return string(text)
+}

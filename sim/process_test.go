@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/informers"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -126,6 +127,20 @@ func TestAKubeconfigCannotBeLoaded(t *testing.T) {
 		return err
 	}), time.Second)
 	assert.Contains(t, named(record, trace.Process, trace.ProcessExited)[0].Message, "squall forbids loading a kubeconfig")
+}
+
+func TestWaitingForEverLetsTheClockRun(t *testing.T) {
+	record := run(t, with(func(ctx context.Context, p *sim.Process) error {
+		informer := informers.NewSharedInformerFactory(clientset(p), 0).Core().V1().ConfigMaps().Informer()
+		go informer.Run(ctx.Done())
+		select {
+		case <-wait.NeverStop:
+		case <-ctx.Done():
+		}
+		return nil
+	}), time.Hour)
+	assert.Empty(t, record.Inconclusive())
+	assert.Greater(t, record.Duration(), 30*time.Minute)
 }
 
 func TestALeakedGoroutineIsNoted(t *testing.T) {

@@ -25,6 +25,7 @@ var libraries = []string{
 	"sigs.k8s.io/controller-runtime/", "github.com/go-logr/", "go.uber.org/zap", "go.opentelemetry.io/",
 	"github.com/prometheus/", "github.com/benbjohnson/clock", "golang.org/x/time/",
 	"github.com/squall/squall/sim.", "github.com/squall/squall/sim/",
+	"github.com/squall/squall/internal/exact.",
 }
 
 // Library reports whether a qualified name, such as net/http.Client, belongs to
