@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -109,9 +110,18 @@ func (p patch) applyToJSON(old trace.Object) (*decoded, func() string, error) {
 func (p patch) mergeInPlace(old trace.Object) (*decoded, func() string, error) {
 	var changes map[string]any
 	if repeated, err := kjson.UnmarshalStrict(p.body, &changes); err == nil && len(repeated) == 0 && changes != nil {
-		merged := content(deepCopy(old))
+		// Stored parts are pruned and defaulted already, so those left alone are shared.
+		merged, shared := map[string]any{}, map[string]any{}
+		for key, value := range content(old) {
+			if _, changed := changes[key]; changed || key == "apiVersion" || key == "kind" || key == "metadata" || !p.form.custom.Storage {
+				merged[key] = runtime.DeepCopyJSONValue(value)
+			} else {
+				shared[key] = value
+			}
+		}
 		jsontree.Merge(merged, changes)
 		if d := p.form.decodeMap(merged); d.err == nil && len(d.strict) == 0 && merged["kind"] != nil {
+			maps.Copy(merged, shared)
 			return d, func() string { return "" }, nil
 		}
 	}

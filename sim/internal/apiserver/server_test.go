@@ -149,6 +149,21 @@ func TestLoadCRD(t *testing.T) {
 	}
 }
 
+func TestStatusWritesMeetEveryRuleThatCanRefuseThem(t *testing.T) {
+	const refusing = "x-kubernetes-validations: [{rule: '!has(self.status)'}]\n        "
+	for _, edit := range [][2]string{
+		{"status: {type: object,", "status: {x-kubernetes-validations: [{rule: self.size > 1}], type: object,"},
+		{"openAPIV3Schema:\n        ", "openAPIV3Schema:\n        " + refusing},
+		{"self.size < 10", "self.size > oldSelf.size"},
+	} {
+		definition, err := LoadCRD(toJSON(t, strings.Replace(widgetCRD, edit[0], edit[1], 1)))
+		require.NoError(t, err)
+		f := newFixture(t, func(o *Options) { o.CRDs = []*CRD{definition} })
+		f.do(201, "POST "+widgets, widgetYAML)
+		f.do(422, "PATCH "+widgets+"/w/status "+mergePatch, `{status: {size: 1}}`)
+	}
+}
+
 func TestSameRequestsGiveSameBytes(t *testing.T) {
 	play := func() (replies []string) {
 		f := newFixture(t, eager)

@@ -128,9 +128,12 @@ func (w *write) checkUID(want types.UID, current *entry) error {
 	if want == "" || want == got {
 		return nil
 	}
-	key := path.Join("/registry", cmp.Or(storagePrefixes[w.res.Resource], w.res.Resource), w.namespace, w.name)
+	key := path.Join("/", cmp.Or(storagePrefixes[w.res.Resource], w.res.Resource), w.namespace, w.name)
 	if w.res.custom != nil {
-		key = path.Join("/registry", w.res.Group, w.res.Resource, w.namespace, w.name)
+		key = path.Join("/", w.res.Group, w.res.Resource, w.namespace, w.name)
+	}
+	if !w.dryRun {
+		key = "/registry" + key
 	}
 	return w.conflict("StorageError: invalid object, Code: 4, Key: %s, ResourceVersion: 0, AdditionalErrorMsg: "+
 		"Precondition failed: UID in precondition: %s, UID in object meta: %s", key, want, got)

@@ -51,6 +51,11 @@ var edgeSuite = register(suite{name: "edges", cases: []testCase{
 		s.delete("pods?dryRun=All").pick("items.*.metadata")
 		s.get("pods/a").pick("metadata")
 	}},
+	{name: "dry-run-with-another-uid", play: func(s *session) {
+		for _, resource := range []string{"configmaps", "widgets"} {
+			s.put(resource+"/a?dryRun=All", s.given(resource, bare("a")).with(`metadata: {uid: other}`))
+		}
+	}},
 	{name: "create-by-update", play: func(s *session) {
 		s.put("leases/a", `{metadata: {name: a, resourceVersion: "1"}}`)
 		s.put("leases/b", `{metadata: {name: b, uid: gone}}`)

@@ -54,6 +54,9 @@ func (v *Version) ValidateUpdate(object, old map[string]any, statusOnly bool, fo
 	if repeats := v.repeatedItems(object); len(repeats) > 0 && len(v.repeatedItems(old)) == 0 {
 		errs = append(errs, repeats...)
 	}
+	if statusOnly && len(errs) == 0 && !v.rulesJudgeStatusWrites {
+		return nil
+	}
 	return v.checkRules(object, old, errs, cel.WithRatcheting(correlated))
 }
 

@@ -35,7 +35,7 @@ type Version struct {
 	rules      *cel.Validator // nil if the schema has none
 	validators func() (validators, error)
 	// These spare most objects a walk that would find nothing.
-	hasEmbedded, hasKeyedLists bool
+	hasEmbedded, hasKeyedLists, rulesJudgeStatusWrites bool
 }
 
 type validators struct{ whole, status validation.SchemaValidator }
@@ -62,9 +62,16 @@ func compileVersion(object *apiextensionsv1.CustomResourceDefinition, spec *apie
 	(&structuralschema.Visitor{Structural: func(s *structuralschema.Structural) (changed bool) {
 		v.hasEmbedded = v.hasEmbedded || s.XEmbeddedResource
 		v.hasKeyedLists = v.hasKeyedLists || s.XListType != nil && *s.XListType != "atomic"
+		for _, rule := range s.XValidations {
+			// Other rules forgive a value that has not changed.
+			v.rulesJudgeStatusWrites = v.rulesJudgeStatusWrites || strings.Contains(rule.Rule, cel.OldScopedVarName)
+		}
 		return false
 	}}).Visit(v.structural)
-	v.rules = cel.NewValidator(v.structural, true, celconfig.PerCallLimit)
+	if v.rules = cel.NewValidator(v.structural, true, celconfig.PerCallLimit); v.rules != nil {
+		_, onStatus := v.rules.Properties["status"]
+		v.rulesJudgeStatusWrites = v.rulesJudgeStatusWrites || onStatus || len(v.structural.XValidations) > 0
+	}
 	if errs := brokenRules(v.rules, path); len(errs) > 0 {
 		return nil, errs
 	}
