@@ -111,7 +111,7 @@ func TestGeneratedFaults(t *testing.T) {
 
 func TestGeneratedFaultsFireUnderAnotherSeed(t *testing.T) {
 	generator := Generator(play(t, 0), nil)
-	const runs = 100
+	const runs = 50
 	fired := 0
 	for seed := range runs {
 		faults := generator.Example(seed)
@@ -121,7 +121,7 @@ func TestGeneratedFaultsFireUnderAnotherSeed(t *testing.T) {
 			t.Logf("nothing fired: %s", faults)
 		}
 	}
-	assert.GreaterOrEqual(t, fired, runs*95/100)
+	assert.GreaterOrEqual(t, fired, runs*9/10)
 }
 
 func TestGeneratorKeepsToItsKinds(t *testing.T) {

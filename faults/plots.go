@@ -22,6 +22,7 @@ var plots = []plot{
 	{2, (*draw).timeTravel},
 	{3, (*draw).endlessRelist},
 	{3, (*draw).lostLease},
+	{5, (*draw).endlessStart},
 }
 
 // and appends a fault, if there was anything to aim it at.
@@ -186,4 +187,12 @@ func (d *draw) lostLease() []Fault {
 	cut.For = d.seconds(30, 45, 60)
 	work = start.plus(cut.For+d.seconds(-3, 5)).fault(oneOf(d, Edit, Recreate, Recreate), work.Match)
 	return and([]Fault{cut})(work, ok)
+}
+
+// endlessStart keeps pods from starting for longer than any sane deadline, with
+// nothing else in the way.
+func (d *draw) endlessStart() []Fault {
+	f, ok := oneOf(d, &imagePull, &unschedulable, &initCrash).aim(d)
+	f.For = 15 * time.Minute
+	return and(nil)(f, ok)
 }
