@@ -187,7 +187,7 @@ func storyRows(t *trace.Trace, lines []line) []storyRow {
 	rows := make([]storyRow, len(lines))
 	for i, l := range lines {
 		rows[i] = storyRow{
-			Seq: l.event.Seq, Time: clock(l.event.At - start), Type: string(l.event.Type), Label: printable(l.label), Source: printable(l.source),
+			Seq: l.event.Seq, Time: clock(l.event.At-start) + fmt.Sprintf("%02d", (l.event.At-start).Abs().Milliseconds()%100), Type: string(l.event.Type), Label: printable(l.label), Source: printable(l.source),
 			Text: clip(printable(l.text), 2*maxText), Below: l.below, Aside: l.aside,
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,7 +78,7 @@ func describe(t *trace.Trace, e *trace.Event) string {
 	case trace.Log:
 		return words(by("", e.Process, ":"), e.Message, describeFields(e.Fields))
 	case trace.Fact:
-		return cmp.Or(e.Message, words(e.Process+":", e.Name, describeFields(e.Fields)))
+		return cmp.Or(e.Message, words(by("", e.Process, ":"), e.Name, describeFields(e.Fields)))
 	case trace.Dial:
 		return words(e.Process, "->", cmp.Or(e.Ref.String(), e.Fields["address"]), e.Name, by("by ", e.Fields["policy"]))
 	case trace.Sample:
@@ -106,7 +107,7 @@ func by(prefix, name string, suffix ...string) string {
 }
 
 func words(all ...string) string {
-	return strings.Join(slices.DeleteFunc(all, func(w string) bool { return w == "" || w == ":" }), " ")
+	return strings.Join(slices.DeleteFunc(all, func(w string) bool { return w == "" }), " ")
 }
 
 func describeReply(r *trace.Reply) string {
@@ -167,12 +168,22 @@ func describeProcess(e *trace.Event) string {
 	return text
 }
 
+var wholeUID = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+// describeFields leaves out UIDs, which tell a reader nothing, and puts sentences
+// last, where a line is cut.
 func describeFields(fields map[string]string) string {
-	var pairs []string
+	var short, long []string
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		pairs = append(pairs, key+"="+fields[key])
+		switch value := fields[key]; {
+		case value == "" || wholeUID.MatchString(value):
+		case strings.Contains(value, " "):
+			long = append(long, key+"="+value)
+		default:
+			short = append(short, key+"="+value)
+		}
 	}
-	return strings.Join(pairs, " ")
+	return strings.Join(append(short, long...), " ")
 }
 
 // describeProbes names the largest probes.
@@ -184,12 +195,19 @@ func describeProbes(process string, probes []trace.Probe) string {
 	})
 	var parts []string
 	for _, p := range probes[:min(len(probes), shown)] {
-		parts = append(parts, fmt.Sprintf("%s%s holds %d", map[trace.ProbeKind]string{trace.ProbeGoroutines: "go "}[p.Kind], p.Path, p.Size))
+		parts = append(parts, describeProbe(p))
 	}
 	if len(probes) > shown {
 		parts = append(parts, fmt.Sprintf("and %d more", len(probes)-shown))
 	}
 	return words(by("", process, ":"), cmp.Or(strings.Join(parts, ", "), "nothing to measure"))
+}
+
+func describeProbe(p trace.Probe) string {
+	if p.Kind == trace.ProbeGoroutines {
+		return counted(p.Size, "goroutine") + " from " + p.Path
+	}
+	return fmt.Sprintf("%s holds %d", p.Path, p.Size)
 }
 
 // origin is the time that stories count from.

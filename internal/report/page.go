@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"encoding/json"
+	"net/http"
 	"regexp"
 	"slices"
 	"time"
@@ -159,7 +160,7 @@ func subject(e *trace.Event) trace.Ref {
 func isBad(e *trace.Event) bool {
 	switch e.Type {
 	case trace.Response:
-		return !e.Reply.OK()
+		return !e.Reply.OK() && (e.Reply.Code != http.StatusNotFound || e.Call.Verb != "get") // That only asks whether it exists.
 	case trace.Process:
 		return e.Name == trace.ProcessExited && cmp.Or(e.Fields["code"], "0") != "0" ||
 			slices.Contains([]string{trace.ProcessKilled, trace.ProcessPanicked, trace.ProcessStuck}, e.Name)

@@ -55,7 +55,29 @@ func storyLines(t *trace.Trace, v trace.Violation) []line {
 		}
 	}
 	kept := func(l line) bool { return !l.aside && isTold[l.event.Seq] }
-	return shorten(foldFaults(lines, kept), maxStoryLines, kept)
+	return shorten(foldFaults(mergeFaultedCalls(lines, isTold), kept), maxStoryLines, kept)
+}
+
+// mergeFaultedCalls lets a fault's line stand for the request and the reply next to it,
+// when it repeats their words. It then counts as told. The last line always stays.
+func mergeFaultedCalls(lines []line, isTold map[int]bool) []line {
+	var merged []line
+	for i, l := range lines {
+		if len(merged) == 0 || l.event.Call == nil || merged[len(merged)-1].event.Call != l.event.Call {
+			merged = append(merged, l)
+			continue
+		}
+		switch before := &merged[len(merged)-1]; {
+		case before.event.Type == trace.Request && l.event.Type == trace.Fault && strings.HasPrefix(l.text, before.text):
+			l.source = before.source
+			*before, isTold[l.event.Seq] = l, true
+		case before.event.Type == trace.Fault && l.text == before.text && i < len(lines)-1:
+			isTold[before.event.Seq] = true
+		default:
+			merged = append(merged, l)
+		}
+	}
+	return merged
 }
 
 func isHeal(e *trace.Event) bool { return e.Type == trace.Phase && e.Name == trace.PhaseHeal }

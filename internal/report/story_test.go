@@ -44,6 +44,17 @@ func TestStoryFoldsFaultsAndShowsTheHeal(t *testing.T) {
 `, Story(b.Trace(), trace.Violation{Invariant: "x", Message: "y", Cause: "R.retries", Events: []int{-1, sample, 1 << 20}}))
 }
 
+func TestStoryTellsAFaultedCallOnce(t *testing.T) {
+	b := tracetest.New()
+	fault := throttle(b, "svc")
+	b.Fact("driver", "parked", trace.Ref{}, "cause", "too many", "owner", "00000000-0000-4000-8000-000000000001", "reason", "", "try", "1")
+	assert.Equal(t, `x: y
+
+  0:00.0  fault    create services/svc -> 429, retry after 5s  controller/reconcile.go:10
+  0:00.0  fact     driver: parked try=1 cause=too many
+`, Story(b.Trace(), trace.Violation{Invariant: "x", Message: "y", Events: []int{fault - 1, fault + 1, last(b)}}))
+}
+
 func TestStoryCountsFromTheWorkload(t *testing.T) {
 	tr := &trace.Trace{}
 	tr.Append(&trace.Event{Type: trace.Note, Message: "set-up"})

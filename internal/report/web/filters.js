@@ -26,7 +26,7 @@ function filterEvents() {
   return events.filter((event) => {
     if (hidden.has(event.type) || (filters.errors && !event.bad) || (event.quiet && !quiet && !told.has(event)) || !inLane(event)) return false;
     if (!words.length) return true;
-    event.words ??= `${event.label} ${event.text} ${lanes[event.process ?? 0].name} ${event.source ?? ""} ${event.name ?? ""} ${event.reply?.message ?? ""}`.toLowerCase();
+    event.words ??= `${event.label} ${event.text} ${lanes[event.process ?? 0].name} ${event.source ?? ""} ${event.name ?? ""} ${event.reply?.message ?? ""} ${Object.values(event.fields ?? {})}`.toLowerCase();
     return words.every((word) => event.words.includes(word));
   });
 }

@@ -56,17 +56,17 @@ function replySection({ request, reply: event, fault }) {
 }
 
 function changeSection(write) {
-  const whole = folded(write.name === "DELETED" ? "Its last state" : "The whole object", () => jsonBlock(write.json));
-  return section("Object diff",
+  const whole = folded({ DELETED: "Its last state", ADDED: "The new object" }[write.name] ?? "The whole object", () => jsonBlock(write.json));
+  return section(write.name === "MODIFIED" ? "Object diff" : "Object",
     h("p", null, link(write, write.text), `, revision ${write.revision}`),
-    write.name !== "DELETED" && diffBlock(write.previous, write), whole);
+    write.name === "MODIFIED" && diffBlock(write.previous, write), whole);
 }
 
 function probesSection(probes) {
   const headline = view.story.element.querySelector("h1").textContent;
-  const rows = probes.toSorted((a, b) => headline.includes(b.path) - headline.includes(a.path) || b.size - a.size).map((probe) => {
+  const rows = probes.toSorted((a, b) => headline.includes(b.path) - headline.includes(a.path) || b.size - a.size).map((probe, i) => {
     const entries = () => textBlock(probe.entries.map((entry) => (entry ?? []).join("  ")).join("\n"));
-    const detail = probe.entries && (headline.includes(probe.path) ? entries() : folded("Entries", entries));
+    const detail = probe.entries && (i === 0 ? entries() : folded("Entries", entries));
     return h("div", null, h("p", null, h("code", null, probe.path), " ", h("b", null, probe.size), " ", h("span", { class: "muted" }, probe.kind)), detail);
   });
   return section("Probes", rows.slice(0, 6), rows.length > 6 && folded(`${rows.length - 6} more`, () => h("div", null, rows.slice(6))));

@@ -55,8 +55,10 @@ function paintName(pen, lane, index, y) {
   if (first && index) pen.box(0, y - laneHeight / 2, pen.width, 1, palette.line);
   if (lane.id === filters.lane || (view.selected && index === homeOf(view.selected))) pen.box(0, y - laneHeight / 2, pen.width, laneHeight, palette.accent, 0.07);
   const colour = { fault: palette.fault, process: palette.accent, object: palette.good }[lane.kind];
+  const titled = first && plot.left > 200;
+  if (titled) pen.text({ fault: "FAULTS", process: "PROCESSES", object: "OBJECTS" }[lane.kind], plot.left - 8, y + 1, palette.muted, { align: "right", size: 8.5, weight: 600 });
   pen.box(16, y - 3, 7, 7, colour, lane.quiet ? 0.35 : 1, lane.kind === "object" ? 1.5 : 3.5);
-  pen.text(lane.name, 30, y + 1, lane.inStory ? palette.text : palette.muted, { room: plot.left - 38, size: 11.5, weight: lane.inStory ? 600 : 400 });
+  pen.text(lane.name, 30, y + 1, lane.inStory ? palette.text : palette.muted, { room: plot.left - (titled ? 100 : 38), size: 11.5, weight: lane.inStory ? 600 : 400 });
 }
 
 // paintBadges numbers the story's events as its lines are numbered. Those that would overlap move left.

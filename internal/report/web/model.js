@@ -57,8 +57,9 @@ function indexLife(lane, event) {
 // A probe that a sample lacks has size 0: goroutines that have ended, for one.
 function indexProbes(run, sample) {
   const sizes = new Map((sample.probes ?? []).map((p) => [`${sample.process} ${p.kind} ${p.path}`, p]));
-  for (const [key, probe] of sizes) {
-    if (!run.series.has(key)) run.series.set(key, { process: sample.process, kind: probe.kind, path: probe.path, points: [] });
+  const first = (run.lanes[sample.process ?? 0].firstSample ??= sample);
+  for (const [key, { kind, path }] of sizes) {
+    if (!run.series.has(key)) run.series.set(key, { process: sample.process, kind, path, points: first === sample ? [] : [{ at: first.at, size: 0 }] });
   }
   for (const [key, series] of run.series) {
     const size = sizes.get(key)?.size ?? 0;

@@ -5,7 +5,7 @@ function paintOverview() {
   const pen = new Pen($("overview"));
   const width = plot.right - plot.left;
   const x = (at) => plot.left + clamp((at - run.from) / (run.to - run.from), 0, 1) * width;
-  pen.text(`Whole run, ${span(run.to - run.from)}`, 16, 12, palette.muted, { room: plot.left - 20 });
+  pen.text(`Whole run, ${clock(run.to - run.from, 0)}`, 16, 12, palette.muted, { room: plot.left - 20 });
   pen.box(plot.left, 2, width, 20, palette.well, 1, 4);
   for (let left = 0; left < width; left += 3) {
     const [a, b] = [left, left + 3].map((edge) => firstFrom(view.events, "at", run.from + (edge / width) * (run.to - run.from)));
