@@ -1,7 +1,43 @@
-# Needs only Go and make, apart from lint (golangci-lint) and the targets that use a real API server.
+# demo, build and test need only Go and make.
 
 EXACT_GO := go run ./internal/exact/cmd/exactgo
+EXAMPLES := $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
+SOAK ?= --for 1h
 
-.PHONY: build
-build: ## bin/squall, on the exact runtime
+.PHONY: demo build test test-exact lint conformance real-clients examples soak
+
+demo: build
+	@printf '\n== 1. Search the Spark operator, with a reported defect switched on\n\n'
+	@rm -rf out/demo
+	@bin/squall soak --defect retry-no-due-time --fail-fast --seed 1 --workers 1 --runs 500 --out out/demo; test $$? -eq 1
+	@printf '\n== 2. Play the saved finding on the fixed operator\n\n'
+	@bin/squall run "$$(find out/demo -name '*.yaml' | head -n 1)" --no-defects
+
+build:
 	$(EXACT_GO) build -o bin/squall ./cmd/squall
+
+test:
+	go test ./...
+
+# The packages whose behaviour depends on the runtime.
+test-exact:
+	$(EXACT_GO) test -vet=off ./sim ./properties ./scenarios/catalog ./cmd/...
+
+lint:
+	@set -e; lint=$$(scripts/golangci-lint.sh); for module in . $(EXAMPLES); do \
+		echo "golangci-lint $$module"; (cd $$module && "$$lint" run ./...); \
+	done
+
+conformance:
+	@set -e; KUBEBUILDER_ASSETS=$$(scripts/kube-assets.sh); export KUBEBUILDER_ASSETS; \
+	go test -count=1 ./sim/internal/conformance -real; \
+	go test -count=1 -run 'Envtest|RealServer' ./cmd/... ./deploy/... ./sim/...
+
+real-clients:
+	scripts/real-clients.sh
+
+examples:
+	@set -e; for module in $(EXAMPLES); do (cd $$module && go test ./...); done
+
+soak: build
+	bin/squall soak $(SOAK)
