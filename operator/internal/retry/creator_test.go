@@ -94,6 +94,10 @@ func TestEnsure(t *testing.T) {
 		"hint on a refusal":    {creates: []reply{{code: 403, header: "2"}}, want: "GET@0 POST@0 given-up@2"},
 		"refused after a park": {reads: []reply{absent, {code: 403}}, creates: []reply{hinted}, want: "GET@0 POST@0 parked@0 GET@5 given-up@5"},
 		"long back-off parks":  {creates: []reply{busy}, backoff: Backoff{Initial: time.Hour, Max: 5 * time.Second}, want: parkedOnce},
+		"hint on the read": {
+			reads: []reply{{code: 429, bodyHint: 2}, found}, creates: []reply{{code: 409, reason: metav1.StatusReasonAlreadyExists}},
+			want: "GET@0 POST@0 GET@2 finished@2",
+		},
 		"high threshold sleeps in place": {
 			creates: []reply{hinted, busy}, backoff: Backoff{Initial: 30 * time.Second, MaxBlockingDelay: 41 * time.Second},
 			want: "GET@0 POST@0 POST@5 POST@45 finished@45",
