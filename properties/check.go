@@ -38,6 +38,9 @@ func Check(t *testing.T, suite Suite) {
 // alone. From Ginkgo, pass the *testing.T that RunSpecs was given, and set [Suite.Name].
 func Verify(t *testing.T, suite Suite) error {
 	t.Helper()
+	if takenBySoak(t, suite) {
+		return nil
+	}
 	c, err := newCheck(t, suite)
 	if err != nil {
 		return err

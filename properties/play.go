@@ -105,6 +105,9 @@ type run struct {
 }
 
 func (r *Runner) record(t *testing.T, run run) (*trace.Trace, error) {
+	if r.beforeRun != nil {
+		r.beforeRun(run.scenario)
+	}
 	if r.isolated != nil {
 		return r.isolated.record(run)
 	}

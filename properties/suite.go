@@ -53,6 +53,8 @@ type Runner struct {
 	workloads *rapid.Generator[scenarios.Scenario]
 	// isolated plays a run in a process of its own, if that was asked for.
 	isolated *isolation
+	// beforeRun, if set, is told of each world that is about to start.
+	beforeRun func(scenarios.Scenario)
 }
 
 // NewRunner checks a suite and reads its samples.

@@ -42,6 +42,7 @@ func execute(t *testing.T, args []string, stdout, stderr io.Writer) status.Code 
 		listCommand(),
 		reproCommand(t),
 		runCommand(t),
+		soakCommand(t),
 		testCommand(),
 		envCommand(),
 		versionCommand(),

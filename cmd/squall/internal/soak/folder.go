@@ -1,0 +1,168 @@
+package soak
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/squall/squall/internal/atomicfile"
+)
+
+const (
+	formatName    = "squall-soak"
+	formatVersion = 1
+	recordFile    = "soak.json"
+	lockFile      = ".lock"
+)
+
+// claim returns the unfinished soak under out that is the same search as fresh, or
+// else fresh in a folder of its own. The folder stays locked until the process ends or
+// the lock is closed.
+func claim(out string, fresh *Record) (*Record, *flock.Flock, error) {
+	if err := os.MkdirAll(out, 0o755); err != nil {
+		return nil, nil, fmt.Errorf("cannot make the folder for --out: %w", err)
+	}
+	entries, err := os.ReadDir(out)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, entry := range entries {
+		dir := filepath.Join(out, entry.Name())
+		if !strings.HasPrefix(entry.Name(), fresh.prefix()) || fresh.continuing(dir) == nil {
+			continue
+		}
+		lock := flock.New(filepath.Join(dir, lockFile))
+		if free, _ := lock.TryLock(); !free {
+			continue
+		}
+		// Its last owner may have written since the look above.
+		if earlier := fresh.continuing(dir); earlier != nil {
+			earlier.Limits = fresh.Limits
+			return earlier, lock, nil
+		}
+		_ = lock.Close()
+	}
+	lock, err := fresh.makeFolder(out)
+	return fresh, lock, err
+}
+
+// continuing returns the soak in dir if r should go on from it. One that has already
+// passed r's limits was a longer search, and must not answer for this one.
+func (r *Record) continuing(dir string) *Record {
+	earlier, err := load(dir)
+	sameSuite := func(a, b *Suite) bool { return a.Package == b.Package && a.ID == b.ID }
+	if err != nil || earlier.Finished || earlier.Build != r.Build || !reflect.DeepEqual(earlier.Plan, r.Plan) ||
+		!slices.EqualFunc(earlier.Suites, r.Suites, sameSuite) || earlier.Limits != r.Limits && earlier.reached(r.Limits) {
+		return nil
+	}
+	for _, g := range slices.Concat(earlier.Findings, earlier.Inconclusive) {
+		_, err := os.Stat(earlier.path(g))
+		g.unsaved = g.File != "" && (err != nil || g.Scenario != readText(earlier.path(g)))
+	}
+	return earlier
+}
+
+func readText(path string) string {
+	data, _ := os.ReadFile(path)
+	return string(data)
+}
+
+func (r *Record) prefix() string {
+	if r.Plan.Target == "" {
+		return fileName(path.Base(r.Plan.Packages[0]))
+	}
+	return fileName(r.Plan.Subject())
+}
+
+func (r *Record) makeFolder(out string) (*flock.Flock, error) {
+	name := fmt.Sprintf("%s-seed%d", r.prefix(), r.FirstSeed)
+	if shard := r.Plan.Shard; shard.Count > 1 {
+		name += fmt.Sprintf("-shard%dof%d", shard.Index, shard.Count)
+	}
+	r.Dir = filepath.Join(out, name)
+	err := os.Mkdir(r.Dir, 0o755)
+	for n := 2; errors.Is(err, fs.ErrExist); n++ {
+		r.Dir = filepath.Join(out, fmt.Sprintf("%s.%d", name, n))
+		err = os.Mkdir(r.Dir, 0o755)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the soak's folder: %w", err)
+	}
+	lock := flock.New(filepath.Join(r.Dir, lockFile))
+	if err := lock.Lock(); err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", r.Dir, err)
+	}
+	return lock, nil
+}
+
+func (r *Record) path(g *Group) string { return filepath.Join(r.Dir, filepath.FromSlash(g.File)) }
+
+// save writes the record before the scenario files, since they can be made again from it.
+func (r *Record) save() error {
+	data, err := json.MarshalIndent(r, "", " ")
+	if err != nil {
+		return err
+	}
+	recordErr := atomicfile.WriteBytes(filepath.Join(r.Dir, recordFile), append(data, '\n'))
+	for _, g := range slices.Concat(r.Findings, r.Inconclusive) {
+		if !g.unsaved {
+			continue
+		}
+		if err := atomicfile.WriteBytes(r.path(g), []byte(g.Scenario)); err != nil {
+			return err
+		}
+		g.unsaved = false
+	}
+	return recordErr
+}
+
+func load(dir string) (*Record, error) {
+	file := filepath.Join(dir, recordFile)
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	r := &Record{Dir: dir}
+	err = json.Unmarshal(data, r)
+	switch {
+	case r.Format == formatName && r.Version != formatVersion:
+		return nil, fmt.Errorf("%s: the format's version is %d, but this release reads %d", file, r.Version, formatVersion)
+	case err != nil:
+		return nil, fmt.Errorf("%s: not a soak's record: %w", file, err)
+	case r.Format != formatName || !r.whole():
+		return nil, fmt.Errorf("%s: not a soak's record, or a damaged one", file)
+	}
+	return r, nil
+}
+
+func (r *Record) whole() bool {
+	if r.Fired == nil || r.Judged == nil || r.Matrix == nil || r.Plan.Shard.Count == 0 || len(r.Suites) == 0 || slices.Contains(r.Suites, nil) {
+		return false
+	}
+	return !slices.ContainsFunc(slices.Concat(r.Findings, r.Inconclusive, r.Warnings), func(g *Group) bool {
+		return g == nil || g.Suite < 0 || g.Suite >= len(r.Suites) || g.File != "" && !filepath.IsLocal(g.File)
+	})
+}
+
+// Find returns the soaks in a folder, at any depth.
+func Find(root string) ([]*Record, error) {
+	var records []*Record
+	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() != recordFile {
+			return err
+		}
+		record, err := load(filepath.Join(root, filepath.FromSlash(path.Dir(name))))
+		records = append(records, record)
+		return err
+	})
+	return records, err
+}

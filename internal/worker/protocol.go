@@ -1,0 +1,112 @@
+// Package worker is what a soak's supervisor and its worker processes say to each other.
+//
+// Requests are lines of JSON on a worker's standard input. Replies are lines of JSON
+// on its standard output, behind a marker, so that an operator may print there too.
+package worker
+
+import "time"
+
+// Version changes when a supervisor could no longer understand an older worker.
+const Version = 1
+
+// Env holds [Settings] as JSON, and makes a process a worker.
+const Env = "SQUALL_WORKER"
+
+// OverMemory is what a worker prints as it ends for passing its memory cap.
+const OverMemory = "squall: the worker passed its memory cap"
+
+// Settings are given to a worker as it starts.
+type Settings struct {
+	// Marker starts each reply.
+	Marker string `json:"marker"`
+	// Suite is the [Suite.ID] to serve. With none, the worker names its suites and ends.
+	Suite       string `json:"suite,omitempty"`
+	MemoryBytes uint64 `json:"memoryBytes,omitempty"`
+}
+
+// Action is what a [Request] asks for.
+type Action string
+
+// The actions.
+const (
+	Try    Action = "try"    // draw Seed's scenario and play it
+	Play   Action = "play"   // play Scenario
+	Shrink Action = "shrink" // play Scenario, and shrink it if Invariant fails for Cause
+	Stop   Action = "stop"   // let the test end
+)
+
+// Request is one piece of work. It is answered by one reply that has a result, an
+// error or a death, and before that by one for each world that is started.
+type Request struct {
+	Action    Action `json:"action"`
+	Seed      uint64 `json:"seed,omitempty"`
+	Scenario  string `json:"scenario,omitempty"`
+	Invariant string `json:"invariant,omitempty"`
+	Cause     string `json:"cause,omitempty"`
+	// Repeat plays the seed twice on the exact runtime, and compares the digests.
+	Repeat bool `json:"repeat,omitempty"`
+	// Announce sends each scenario before it is played, in case it ends the process.
+	Announce bool `json:"announce,omitempty"`
+}
+
+// Reply has at most one field set, beside the version. With none it is a sign of life.
+type Reply struct {
+	Version int     `json:"version"`
+	Suite   *Suite  `json:"suite,omitempty"`
+	Playing string  `json:"playing,omitempty"`
+	Result  *Result `json:"result,omitempty"`
+	// Error says why the suite is broken.
+	Error string `json:"error,omitempty"`
+	// Died has the output of an isolated run's process that gave no result.
+	Died string `json:"died,omitempty"`
+}
+
+// Suite describes one call of properties.Verify.
+type Suite struct {
+	// ID is unique in its package: the test's name, with more if it has several suites.
+	ID string `json:"id"`
+	// Test is the -run pattern that leads to it.
+	Test       string   `json:"test"`
+	Exact      bool     `json:"exact"`
+	Faults     []string `json:"faults"`
+	Invariants []string `json:"invariants"`
+}
+
+// Result is one run, less its trace.
+type Result struct {
+	Simulated time.Duration  `json:"simulated"`
+	Fired     map[string]int `json:"fired,omitempty"`
+	Judged    []string       `json:"judged,omitempty"`
+	// Reconciled is true if the operator wrote in answer to the workload. If it did
+	// not, Complaint may say why.
+	Reconciled bool   `json:"reconciled,omitempty"`
+	Complaint  string `json:"complaint,omitempty"`
+
+	Failure  *Failure  `json:"failure,omitempty"`
+	Warnings []Problem `json:"warnings,omitempty"`
+	// Inconclusive is the first reason for that verdict.
+	Inconclusive string `json:"inconclusive,omitempty"`
+	// Scenario is YAML, and is left out of a pass.
+	Scenario string `json:"scenario,omitempty"`
+
+	Repeated bool `json:"repeated,omitempty"`
+	Differed bool `json:"differed,omitempty"`
+	// Hung means that the worker cannot be trusted with another run.
+	Hung        bool   `json:"hung,omitempty"`
+	MemoryBytes uint64 `json:"memoryBytes,omitempty"`
+}
+
+// Problem is a violation or a warning.
+type Problem struct {
+	Invariant string `json:"invariant"`
+	Cause     string `json:"cause,omitempty"`
+	Message   string `json:"message"`
+}
+
+// Failure is the first violation of a run.
+type Failure struct {
+	Problem
+	Story  string `json:"story"`
+	Steps  int    `json:"steps"`
+	Faults int    `json:"faults"`
+}

@@ -1,0 +1,183 @@
+package properties
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os/exec"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/squall/squall/internal/exact"
+	"github.com/squall/squall/internal/report"
+	"github.com/squall/squall/internal/worker"
+	"github.com/squall/squall/scenarios"
+	"github.com/squall/squall/sim/trace"
+)
+
+var suiteFlag = flag.String("squall.suite", "", "in a test with several suites, pass over all but this one, as `name`d by squall soak")
+
+var suitesSeen = struct {
+	sync.Mutex
+	byName map[string]int
+}{byName: map[string]int{}}
+
+// suiteID tells the suites of one test apart by their names or, failing that, their order.
+func suiteID(t *testing.T, suite Suite) string {
+	id := t.Name()
+	if suite.Name != "" {
+		id += ":" + suite.Name
+	}
+	suitesSeen.Lock()
+	defer suitesSeen.Unlock()
+	if suitesSeen.byName[id]++; suitesSeen.byName[id] == 1 {
+		t.Cleanup(func() { // for go test -count
+			suitesSeen.Lock()
+			defer suitesSeen.Unlock()
+			delete(suitesSeen.byName, id)
+		})
+		return id
+	}
+	return fmt.Sprintf("%s#%d", id, suitesSeen.byName[id])
+}
+
+// takenBySoak does a soak's work if this process is one of its workers, and reports
+// whether that leaves [Verify] nothing to do.
+func takenBySoak(t *testing.T, suite Suite) bool {
+	conn := worker.Connect()
+	if conn == nil {
+		return *suiteFlag != "" && *suiteFlag != suiteID(t, suite)
+	}
+	id := suiteID(t, suite)
+	if conn.Suite != "" && conn.Suite != id {
+		return true
+	}
+	if isolatedChild() {
+		return false
+	}
+	c, err := newCheck(t, suite)
+	if err != nil {
+		conn.Send(worker.Reply{Error: fmt.Sprintf("%s: %v", id, err)})
+		return true
+	}
+	description := worker.Suite{ID: id, Test: testPattern(t), Exact: exact.Enabled(), Faults: c.kinds}
+	for _, invariant := range suite.Rules.enabled() {
+		description.Invariants = append(description.Invariants, invariant.Name)
+	}
+	conn.Send(worker.Reply{Suite: &description})
+	if conn.Suite != "" {
+		for request := range conn.Requests() {
+			c.beforeRun = func(scenario scenarios.Scenario) { conn.Send(signOfLife(request, scenario)) }
+			conn.Send(c.answer(request))
+		}
+	}
+	return true
+}
+
+func signOfLife(request worker.Request, scenario scenarios.Scenario) worker.Reply {
+	if !request.Announce {
+		return worker.Reply{}
+	}
+	text, _ := scenario.YAML() // with none, the supervisor still has the seed
+	return worker.Reply{Playing: string(text)}
+}
+
+func (c *check) answer(request worker.Request) worker.Reply {
+	work := c.replayForSoak
+	if request.Action == worker.Try {
+		work = c.tryForSoak
+	}
+	result, err := work(request)
+	if _, died := errors.AsType[*exec.ExitError](err); died && c.isolated != nil {
+		return worker.Reply{Died: err.Error()}
+	} else if err != nil {
+		return worker.Reply{Error: err.Error()}
+	}
+	result.MemoryBytes = worker.Memory()
+	return worker.Reply{Result: &result}
+}
+
+func (c *check) tryForSoak(request worker.Request) (worker.Result, error) {
+	outcome, err := c.Try(c.t, request.Seed)
+	if err != nil {
+		return worker.Result{}, err
+	}
+	result, err := resultOf(outcome)
+	if err != nil || !request.Repeat || !outcome.Trace.Exact || result.Hung {
+		return result, err
+	}
+	again, err := c.Try(c.t, request.Seed)
+	if err != nil {
+		return result, err
+	}
+	result.Repeated, result.Differed, result.Hung = true, again.Trace.Digest() != outcome.Trace.Digest(), again.Hung()
+	return result, nil
+}
+
+// replayForSoak gives a failure that is to be shrunk several chances to show again,
+// as a race may need on the stock runtime.
+func (c *check) replayForSoak(request worker.Request) (worker.Result, error) {
+	scenario, err := scenarios.Parse("the soak's scenario", []byte(request.Scenario))
+	if err != nil {
+		return worker.Result{}, err
+	}
+	for range replays {
+		outcome, err := c.Play(c.t, scenario)
+		if err != nil {
+			return worker.Result{}, err
+		}
+		if request.Action == worker.Play {
+			return resultOf(outcome)
+		}
+		at := slices.IndexFunc(outcome.Violations, func(v trace.Violation) bool {
+			return v.Invariant == request.Invariant && v.Cause == request.Cause
+		})
+		if at >= 0 {
+			outcome.Violations = outcome.Violations[at:]
+			return resultOfFinding(c.Shrink(c.t, outcome))
+		}
+		if outcome.Hung() {
+			break
+		}
+	}
+	return worker.Result{}, nil
+}
+
+func resultOfFinding(finding Finding) (worker.Result, error) {
+	finding.Violations = []trace.Violation{finding.Violation}
+	result, err := resultOf(finding.Outcome)
+	result.Failure.Story = finding.String()
+	return result, err
+}
+
+func resultOf(o Outcome) (worker.Result, error) {
+	result := worker.Result{Simulated: o.Trace.Duration(), Fired: o.FaultsFired(), Judged: o.Judged, Hung: o.Hung()}
+	mask := sync.OnceValue(func() func(string) string {
+		_, mask := o.Trace.Redacted()
+		return mask
+	})
+	problem := func(v trace.Violation) worker.Problem {
+		return worker.Problem{Invariant: v.Invariant, Cause: v.Cause, Message: mask()(v.Message)}
+	}
+	if result.Reconciled = answeredWorkload(o.Trace); !result.Reconciled {
+		result.Complaint = mask()(firstComplaint(o.Trace))
+	}
+	for _, warning := range o.Warnings {
+		result.Warnings = append(result.Warnings, problem(warning))
+	}
+	switch o.Verdict {
+	case Pass:
+		return result, nil
+	case Inconclusive:
+		result.Inconclusive = mask()(o.Inconclusive[0])
+	case Fail:
+		result.Failure = &worker.Failure{
+			Problem: problem(o.Violations[0]), Story: report.Story(o.Trace, o.Violations[0]),
+			Steps: len(o.Scenario.Steps), Faults: len(o.Scenario.Faults),
+		}
+	}
+	text, err := o.Scenario.YAML()
+	result.Scenario = string(text)
+	return result, err
+}
