@@ -17,9 +17,9 @@ const (
 )
 
 // Shrink returns the simplest scenario that it can find, within 30 seconds, in which
-// the first violation's invariant still fails. failure's verdict must be [Fail].
+// the first violation's invariant still fails, for the same cause. failure's verdict must be [Fail].
 func (r *Runner) Shrink(t *testing.T, failure Outcome) Finding {
-	s := shrinker{runner: r, t: t, invariant: failure.Violations[0].Invariant, best: failure, tried: map[string]bool{}}
+	s := shrinker{runner: r, t: t, goal: failure.Violations[0], best: failure, tried: map[string]bool{}}
 	s.deadline = time.Now().Add(shrinkBudget)
 	finding := Finding{Original: failure.Scenario}
 	if !failure.Hung() && r.world.Backend == sim.Virtual {
@@ -33,7 +33,7 @@ func (r *Runner) Shrink(t *testing.T, failure Outcome) Finding {
 	finding.Outcome = s.best
 	finding.Violation = s.best.Violations[s.index(s.best)]
 	finding.Scenario.Finding = &scenarios.Finding{
-		Invariant: s.invariant, Message: finding.Violation.Message, Cause: finding.Violation.Cause, Runtime: runtimeOf(s.best.Trace),
+		Invariant: s.goal.Invariant, Message: finding.Violation.Message, Cause: finding.Violation.Cause, Runtime: runtimeOf(s.best.Trace),
 	}
 	return finding
 }
@@ -46,12 +46,13 @@ func runtimeOf(t *trace.Trace) string {
 }
 
 type shrinker struct {
-	runner    *Runner
-	t         *testing.T
-	invariant string
-	best      Outcome
-	tried     map[string]bool
-	deadline  time.Time
+	runner *Runner
+	t      *testing.T
+	// goal has the invariant and the cause to keep: another cause may be another bug.
+	goal     trace.Violation
+	best     Outcome
+	tried    map[string]bool
+	deadline time.Time
 	// cost is the real time that the latest play took.
 	cost time.Duration
 	hung bool
@@ -105,5 +106,5 @@ func (s *shrinker) fails(scenario scenarios.Scenario) (Outcome, bool) {
 }
 
 func (s *shrinker) index(o Outcome) int {
-	return slices.IndexFunc(o.Violations, func(v trace.Violation) bool { return v.Invariant == s.invariant })
+	return slices.IndexFunc(o.Violations, func(v trace.Violation) bool { return v.Invariant == s.goal.Invariant && v.Cause == s.goal.Cause })
 }
