@@ -19,7 +19,7 @@ var plots = []plot{
 	{3, (*draw).unseenDeletion},
 	{3, (*draw).deletionInGap},
 	{2, (*draw).deletionWhileDown},
-	{2, (*draw).timeTravel},
+	{3, (*draw).timeTravel},
 	{3, (*draw).endlessRelist},
 	{3, (*draw).lostLease},
 	{5, (*draw).endlessStart},
