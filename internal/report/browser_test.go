@@ -267,23 +267,42 @@ func soakPageWorks(b *browser) {
 	assert.LessOrEqual(b, b.number("document.documentElement.scrollWidth"), 390.0)
 }
 
+// busySeconds is the processor time that the page's main thread has used since it was opened.
+func (b *browser) busySeconds() float64 {
+	var answer struct {
+		Metrics []struct {
+			Name  string
+			Value float64
+		}
+	}
+	b.call("Performance.getMetrics", object{}, &answer)
+	for _, metric := range answer.Metrics {
+		if metric.Name == "TaskDuration" {
+			return metric.Value
+		}
+	}
+	b.Fatal("Chromium reports no TaskDuration")
+	return 0
+}
+
 // BenchmarkPage times the page at 100,000 events. Each action includes the frame that shows it.
 func BenchmarkPage(b *testing.B) {
 	page, run := startBrowser(b), longRun(100_000)
 	page.resize(1440, 900)
+	page.call("Performance.enable", object{"timeDomain": "threadTicks"}, nil)
 	address := page.save(func(w io.Writer) error { return HTML(w, run) })
-	b.Run("open", func(b *testing.B) {
-		for page.TB = b; b.Loop(); {
-			page.visit(address)
-			page.awaitRun()
-		}
-	})
+	page.visit(address)
+	page.awaitRun()
+	opening := page.busySeconds()
 	for _, action := range [][]string{{"select", "k"}, {"redraw", "0"}, {"filter", "Escape"}} {
 		b.Run(action[0], func(b *testing.B) {
+			before := page.busySeconds()
 			for page.TB = b; b.Loop(); {
 				page.press(action[1])
 				page.eval("0")
 			}
+			b.ReportMetric((page.busySeconds()-before)*1000/float64(b.N), "cpu-ms/op")
+			b.ReportMetric(opening*1000, "cpu-ms/open")
 		})
 	}
 }

@@ -14,7 +14,7 @@ function sightings(process, moment) {
     if (event.type === "process" && event.name === "started") Object.values(known).forEach((map) => map.clear());
     const call = event.exchange?.call;
     if (event.type !== "reply" && event.type !== "watch") continue;
-    if (call.verb === "watch") known.watches.set(`${collectionOf(call)}/${call.namespace}/${call.name}/${isSelective(call)}`, call);
+    if (call.verb === "watch" && event.type === "reply" && !event.bad) known.watches.set(`${collectionOf(call)}/${call.namespace}/${call.name}/${isSelective(call)}`, call);
     if (event.revision && (call.verb === "list" || event.name === "BOOKMARK")) known.listed.set(collectionOf(call), event);
     for (const shown of event.shows ?? []) {
       const write = events[shown];
