@@ -11,6 +11,7 @@ func ruledDefinition(spec string) string { return thingDefinition("spec: " + spe
 var edgeSuite = register(suite{name: "edges", cases: []testCase{
 	{name: "namespace-finalize", play: func(s *session) {
 		w := s.watch("namespaces?fieldSelector=metadata.name%3D$ns")
+		w.read(1)
 		s.merge("namespaces/$ns", `metadata: {finalizers: [a.test/hold]}`)
 		s.delete("namespaces/$ns", `preconditions: {uid: other}`)
 		deleted := s.delete("namespaces/$ns")
@@ -18,7 +19,7 @@ var edgeSuite = register(suite{name: "edges", cases: []testCase{
 		s.delete("namespaces/$ns")
 		s.merge("namespaces/$ns", `metadata: {finalizers: null}`)
 		s.get("namespaces/$ns")
-		w.read(6)
+		w.read(5)
 	}},
 	{name: "protected-namespaces", play: func(s *session) {
 		s.delete("namespaces/default?dryRun=All")

@@ -21,6 +21,8 @@ type watcher struct {
 const lull = 200 * time.Millisecond
 
 // watch opens a watch on a collection. The path needs no watch parameter.
+// With no resourceVersion, read the first events before writing: the real server
+// answers before it has listed what exists.
 func (s *session) watch(path string) *watcher { return s.watchAs(asJSON, path) }
 
 func (s *session) watchAs(accept, path string) *watcher {

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -187,6 +188,9 @@ func (s *Server) await(what string, probe func(context.Context, *corev1client.Co
 	}
 	return nil
 }
+
+// EtcdURL is where etcd serves its clients.
+func (s *Server) EtcdURL() *url.URL { return s.plane.Etcd.URL }
 
 // Compact makes etcd forget every revision before this one, so that older
 // watches and continue tokens expire.

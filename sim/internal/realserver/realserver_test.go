@@ -2,7 +2,7 @@ package realserver
 
 import (
 	"bufio"
-	"flag"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -14,8 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-var useReal = flag.Bool("real", false, "start the real binaries in KUBEBUILDER_ASSETS")
 
 // assetsWith makes a folder of scripts that stand in for the binaries.
 func assetsWith(t *testing.T, script string, names ...string) string {
@@ -68,9 +66,9 @@ func TestChildrenDieWithTheLifeline(t *testing.T) {
 	assert.ErrorContains(t, child.Wait(), "killed")
 }
 
-func TestEverythingListensOnLoopback(t *testing.T) {
-	if !*useReal {
-		t.Skip("needs -real")
+func TestRealServerListensOnLoopback(t *testing.T) {
+	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
+		t.Skip("needs KUBEBUILDER_ASSETS")
 	}
 	if _, err := os.Stat("/proc/net/tcp"); err != nil {
 		t.Skip("needs Linux's /proc")
@@ -78,6 +76,9 @@ func TestEverythingListensOnLoopback(t *testing.T) {
 	t.Setenv("USE_EXISTING_CLUSTER", "true")
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "missing"))
 	server, err := Start(Options{Controllers: []string{"job-controller"}})
+	if errors.Is(err, ErrNoControllerManager) {
+		t.Skip(err)
+	}
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, server.Stop()) }()
 
