@@ -17,9 +17,9 @@ var pods = trace.Ref{Resource: "pods"}
 // hit stays so until the window closes.
 func (in *injection) obstruct(at levers.Stage, outcome string) {
 	stopped := map[types.UID]bool{}
-	in.world.Obstruct(func(stage levers.Stage, pod *corev1.Pod, _ string) bool {
+	in.world.Obstruct(func(stage levers.Stage, pod *corev1.Pod, container string) bool {
 		ref := refOf(pods, pod)
-		if !in.open || stage != at || !in.Match.Object(ref, pod.Labels) {
+		if !in.open || stage != at || at == levers.InitContainer && container != lastInit(pod) || !in.Match.Object(ref, pod.Labels) {
 			return false
 		}
 		if _, decided := stopped[pod.UID]; !decided {

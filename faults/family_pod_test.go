@@ -38,6 +38,11 @@ func summary(pod *corev1.Pod) string {
 }
 
 func TestPodsThatCannotStart(t *testing.T) {
+	withTwoInits := func(name, role string) *corev1.Pod {
+		pod := newPod(name, role)
+		pod.Spec.InitContainers = append(pod.Spec.InitContainers, corev1.Container{Name: "users", Image: "init"})
+		return pod
+	}
 	for _, c := range []struct {
 		kind   string
 		pod    func(name, role string) *corev1.Pod
@@ -46,6 +51,7 @@ func TestPodsThatCannotStart(t *testing.T) {
 	}{
 		{InitCrash, newPod, "^Failed .*init:Error", corev1.PodFailed},
 		{InitCrash, server, "^Pending .*init:Error", corev1.PodRunning},
+		{InitCrash, withTwoInits, "^Failed .*init:Completed:0 users:Error", corev1.PodFailed},
 		{ImagePull, server, "^Pending .*init:(ImagePullBackOff|ErrImagePull)", corev1.PodRunning},
 		{Unschedulable, server, "^Pending .*Unschedulable", corev1.PodRunning},
 		{KubeletReject, server, `^Failed \w`, corev1.PodFailed},

@@ -16,3 +16,15 @@ var initCrash = kind{
 		return d.obstacle(InitCrash, func(pod *corev1.Pod) bool { return len(pod.Spec.InitContainers) > 0 })
 	},
 }
+
+// lastInit names the init container to crash. An operator puts its own first and
+// watches those, so it is a later one, a user's or an injected one, that goes unseen.
+func lastInit(pod *corev1.Pod) string {
+	name := ""
+	for _, c := range pod.Spec.InitContainers {
+		if sidecar := c.RestartPolicy != nil; !sidecar || name == "" {
+			name = c.Name
+		}
+	}
+	return name
+}

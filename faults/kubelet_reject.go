@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/squall/squall/internal/levers"
@@ -14,9 +15,9 @@ var kubeletReject = kind{
 	arm:     func(in *injection) { in.obstruct(levers.Admission, "is rejected by its kubelet") },
 	aim: func(d *draw) (Fault, bool) {
 		f, ok := d.obstacle(KubeletReject, anyPod)
-		// Kubernetes' own controllers replace rejected pods with no pause, and a
-		// long window would fill the trace with them.
-		f.For = min(f.For, 2*time.Minute)
+		// Kubernetes' own controllers replace rejected pods with no pause, and would fill
+		// the trace with them. This many show a pile, and a slow one needs the minutes.
+		f.For, f.Times = min(f.For, 5*time.Minute), cmp.Or(f.Times, 120)
 		return f, ok
 	},
 }

@@ -13,7 +13,7 @@ import (
 var namespaces = trace.Ref{Resource: "namespaces"}
 
 var namespaceDeletion = kind{
-	name: NamespaceDeletion, family: familyUser, weight: 5, once: true,
+	name: NamespaceDeletion, family: familyUser, weight: 14, once: true,
 	summary: "The user deletes a namespace that holds their objects. It refuses new objects from then on.",
 	takes:   "match.namespace",
 	check: func(f Fault) *FieldError {

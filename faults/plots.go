@@ -20,8 +20,9 @@ var plots = []plot{
 	{3, (*draw).deletionInGap},
 	{2, (*draw).deletionWhileDown},
 	{3, (*draw).timeTravel},
-	{3, (*draw).endlessRelist},
-	{3, (*draw).lostLease},
+	{5, (*draw).endlessRelist},
+	{6, (*draw).lostLease},
+	{6, (*draw).oneBadWrite},
 	{5, (*draw).endlessStart},
 }
 
@@ -195,4 +196,18 @@ func (d *draw) endlessStart() []Fault {
 	f, ok := oneOf(d, &imagePull, &unschedulable, &initCrash).aim(d)
 	f.For = 15 * time.Minute
 	return and(nil)(f, ok)
+}
+
+// oneBadWrite has a single write go wrong, and nothing else. Any operator must get
+// past that, so its outcome is held to the reference's.
+func (d *draw) oneBadWrite() []Fault {
+	e, ok := d.call(d.operatorWrite)
+	if !ok {
+		return nil
+	}
+	f := d.atCall(oneOf(d, ServerError, ServerError, ReplyLost, Crash), e, d.operatorWrite)
+	if f.Kind != Crash {
+		f.Times, f.Code = 1, oneOf(d, 500, 504, 504)
+	}
+	return []Fault{f}
 }

@@ -173,6 +173,8 @@ const (
 	pileSpan     = 20 * time.Second
 	pileHugeSize = 200
 	pileMaxGap   = 6 * time.Second
+	// A quick pile may be smaller if it is many times the pods that the owner needs.
+	pileQuickSize, pileRounds = 100, 10
 )
 
 func checkDeadPodPileUp(e *Evidence) {
@@ -197,9 +199,22 @@ func checkDeadPodPileUp(e *Evidence) {
 		first := pile[0].Created()
 		span := last.At - first.At
 		late := len(pile) - slices.IndexFunc(append(pile, h.ByUID(last.Change.UID)), func(o *history.Object) bool { return o.Created().At >= first.At+span/2 })
-		if (span >= pileSpan || len(pile) >= pileHugeSize) && 3*late >= len(pile) && span/2 <= time.Duration(late)*pileMaxGap {
+		needed := workingPods(h, subject)
+		replaced := len(pile) >= pileHugeSize || needed > 0 && len(pile) >= max(pileQuickSize, pileRounds*needed)
+		if (span >= pileSpan || replaced) && 3*late >= len(pile) && span/2 <= time.Duration(late)*pileMaxGap {
 			e.Violate("failed pods "+history.Origin(last), []*trace.Event{first, pile[0].LastWrite(), pile[1].Created(), last},
 				"%d failed pods of %s piled up in %s, and %s went on replacing them without slowing down", len(pile), subject.Ref, roughly(span), h.Who(last.Process))
 		}
 	}
+}
+
+// workingPods counts the pods that a subject has at the end of the run.
+func workingPods(h *history.History, subject *history.Object) int {
+	count := 0
+	for _, o := range h.Family(subject) {
+		if o.Resource == "pods" && o.Active(h.End()) {
+			count++
+		}
+	}
+	return count
 }

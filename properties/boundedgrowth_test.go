@@ -70,8 +70,16 @@ func TestBoundedGrowthOfFailedPods(t *testing.T) {
 		}
 	}
 	steady := func(int) time.Duration { return time.Second }
+	quickly := func(working int) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			rejected(120, 1, false, func(int) time.Duration { return 50 * time.Millisecond })(b)
+			createWorkers(b, b.Trace().Live()[tracetest.RefOf(tracetest.Custom("example.com/v1", "Widget", "web"))], 120, 120+working)
+		}
+	}
 	runTraceCases(t, "bounded-growth", []traceCase{
 		{name: "pile", run: rejected(60, 1, false, steady), violation: "59 failed pods of widgets/web piled up in 59s"},
+		{name: "quick pile", run: quickly(3), violation: "119 failed pods"},
+		{name: "first pods of a large owner", run: quickly(100)},
 		{name: "deleted", run: rejected(60, 1, true, steady)},
 		{name: "one big batch", run: rejected(1, 100, false, steady)},
 		{name: "backs off", run: rejected(9, 10, false, func(round int) time.Duration { return time.Second << round })},

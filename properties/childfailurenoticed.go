@@ -113,7 +113,7 @@ func (o podOrdeal) answered(h *history.History, until int) bool {
 	return slices.ContainsFunc(h.Family(o.subject), func(sibling *history.Object) bool {
 		return sibling.Resource == "pods" && during(sibling.Created())
 	}) || slices.ContainsFunc(o.subject.Writes, func(write *trace.Event) bool {
-		return during(write) && !outcome.StatusOf(write.Change.Previous).Same(outcome.StatusOf(write.Change.Object))
+		return during(write) && outcome.StatusOf(write.Change.Object).HasNews(outcome.StatusOf(write.Change.Previous))
 	}) || slices.ContainsFunc(h.All(trace.Write), func(write *trace.Event) bool {
 		event, ok := write.Change.Object.(*corev1.Event)
 		return ok && during(write) && (event.InvolvedObject.UID == o.subject.UID || event.InvolvedObject.UID == o.pod.UID) &&

@@ -43,6 +43,8 @@ func TestChildFailureNoticed(t *testing.T) {
 		{name: "dead", run: troubled("{phase: Running}", dead, long), violation: "been Failed"},
 		{name: "counted as ready", run: troubled("{phase: Running, ready: 1}", dead, long), violation: "been Failed"},
 		{name: "only a heartbeat", violation: "been Failed", run: troubled(`{phase: Running, at: "2000-01-01T00:00:00Z"}`, dead, long, reports(`{phase: Running, at: "2000-01-01T00:15:00Z"}`))},
+		{name: "moved on as if all were well", run: troubled(submitted, dead, long, reports("{state: Running}")), violation: "been Failed"},
+		{name: "went back", run: troubled("{state: Running}", dead, long, reports(submitted))},
 		{name: "owner has no status", run: troubled("{}", dead, long), warning: "been Failed"},
 		{name: "too soon to say", run: troubled(submitted, dead, time.Minute), undecided: true},
 		{name: "shorter notice", rules: Rules{Notice: time.Minute}, run: troubled(submitted, dead, time.Minute), violation: "for 1m0s"},

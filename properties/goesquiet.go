@@ -48,7 +48,7 @@ func checkGoesQuiet(e *Evidence) {
 			}
 			streaks[key].last = event
 			streaks[key].count++
-		case h.IsOutsider(event.Process) || h.Role(event.Process) != "":
+		case h.IsOutsider(event.Process) || h.Role(event.Process) != "" || collectedUnderFaults(h, event):
 			outside = event.Seq
 		case event.Change.Resource == "pods" || event.Change.Resource == "jobs":
 			podNews = event.Seq
@@ -58,6 +58,14 @@ func checkGoesQuiet(e *Evidence) {
 		e.Judged()
 		judgeWriteStreak(e, streak)
 	}
+}
+
+// collectedUnderFaults reports whether a write removed the child of a deleted owner
+// while the news of that deletion may have been held up. Any operator makes it again.
+func collectedUnderFaults(h *history.History, write *trace.Event) bool {
+	child := h.ByUID(write.Change.UID)
+	return write == child.Doomed && child.Owner != nil && child.Owner.Doomed != nil && child.Owner.Doomed.Seq < write.Seq &&
+		h.Last(trace.Fault) != nil && write.At <= h.HealedAt()+watchPatience
 }
 
 // restlessKey names what a write keeps changing. ownDoing is set if changes to pods

@@ -38,6 +38,19 @@ func TestGoesQuiet(t *testing.T) {
 			}
 		}
 	}
+	collected := func(before func(*tracetest.Builder, trace.Object)) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			widget := applyWidget(b, "web")
+			b.Fault("watch", "watch-lag", allWidgets)
+			before(b, widget)
+			for range 400 {
+				child := &corev1.Secret{ObjectMeta: tracetest.Meta("web", widget)}
+				b.Put(theOperator, child)
+				b.Wait(time.Second)
+				b.Delete("garbage-collector", child)
+			}
+		}
+	}
 	runTraceCases(t, "goes-quiet", []traceCase{
 		{name: "status loop", run: beats(130, time.Second, 0, nothing), violation: "wrote widgets/web 130 times in 2m9s, changing status.beat"},
 		{name: "fast loop", run: beats(300, time.Millisecond, 0, nothing), violation: "300 times"},
@@ -45,6 +58,12 @@ func TestGoesQuiet(t *testing.T) {
 		{name: "cut short", violation: "in a tight loop", run: func(b *tracetest.Builder) {
 			b.Add(trace.Event{Type: trace.Busy, Name: trace.BusyHotLoop, Process: theOperator, Call: b.Call(serviceCreate, trace.Reply{Code: http.StatusOK})})
 		}},
+		{name: "child of a live owner is collected", violation: "secrets/web 400 times", run: collected(func(*tracetest.Builder, trace.Object) {})},
+		{name: "owner's deletion is never learnt", violation: "secrets/web", run: collected(func(b *tracetest.Builder, widget trace.Object) {
+			b.Delete(trace.User, widget)
+			b.Heal()
+		})},
+		{name: "owner's deletion is held up", run: collected(func(b *tracetest.Builder, widget trace.Object) { b.Delete(trace.User, widget) })},
 		{name: "may yet stop", run: beats(30, time.Second, 0, nothing), undecided: true},
 		{name: "stopped", run: beats(30, time.Second, time.Minute, nothing)},
 		{name: "heartbeat", run: beats(10, time.Minute, 0, nothing), warning: "10 times in 9m0s"},

@@ -47,7 +47,7 @@ func judgeOverwrite(e *Evidence, o *history.Object, write *trace.Event, rivals [
 	// that replaces its own stale status will put it right on the next pass.
 	swapsFinalizers := !isSubset(write.Change.Object.GetFinalizers(), write.Change.Previous.GetFinalizers())
 	isRival := func(rival *trace.Event) bool {
-		return h.Group(rival.Process) != h.Group(write.Process) || swapsFinalizers && history.Origin(rival) != history.Origin(write)
+		return h.Group(rival.Process) != h.Group(write.Process) || swapsFinalizers && !samePass(rival, write)
 	}
 	if !slices.ContainsFunc(rivals[max(0, len(rivals)-lostUpdateReach):], isRival) {
 		return
@@ -70,6 +70,11 @@ func judgeOverwrite(e *Evidence, o *history.Object, write *trace.Event, rivals [
 			"%s erased %s of %s, which %s had just written and it had never read", h.Who(write.Process), path, o.Ref, rival.Process)
 		return
 	}
+}
+
+// samePass goes by the reconcile too, since controllers often share the line that patches.
+func samePass(a, b *trace.Event) bool {
+	return history.Origin(a) == history.Origin(b) && (a.Call == nil || a.Call.Reconcile == b.Call.Reconcile)
 }
 
 // A write is looked at only if a rival's is among so many before it.

@@ -38,6 +38,16 @@ func TestNoLostUpdate(t *testing.T) {
 	runTraceCases(t, "no-lost-update", []traceCase{
 		{name: "merge patch", run: race("other-writer", false, blind, replaced), violation: erased},
 		{name: "two controllers in a process", run: race(theOperator, false, blind, replaced), violation: erased},
+		{name: "two controllers with one helper", violation: erased, run: func(b *tracetest.Builder) {
+			widget := applyWidget(b, "web")
+			widget.SetFinalizers([]string{"other/hold"})
+			b.Reconcile = 1
+			b.Put(theOperator, widget)
+			call := blind
+			b.Reconcile, call.Ref = 2, tracetest.RefOf(widget)
+			replaced(widget)
+			b.Commit(b.Send(call), widget)
+		}},
 		{name: "unconditional update", run: race("other-writer", false, trace.Call{Verb: "update", Body: []byte(`{}`)}, unlabelled), violation: "metadata.labels.team"},
 		{name: "had read it", run: race("other-writer", true, blind, replaced)},
 		{name: "kept it", run: race("other-writer", false, patch("application/json-patch+json", `[{"op":"add"}]`), appended)},

@@ -59,6 +59,7 @@ func editsOf(sample *unstructured.Unstructured, all []manifest.Document, schemas
 			add(other.Object)
 		}
 	}
+	edits = append(edits, edits...) // An author's own variants are few, and each was written for a reason.
 	edited := sample.DeepCopy()
 	eachOtherCount(edited.Object["spec"], child(schemas[sample.GroupVersionKind()], "properties", "spec"), func() { add(edited) })
 	return edits

@@ -128,6 +128,9 @@ func (a *activity) observe(event *trace.Event) (hot bool) {
 	if active {
 		a.last = event.At
 	}
+	if isFreshWork(event) {
+		clear(a.repeats)
+	}
 	if event.Type != trace.Response {
 		return false
 	}
@@ -140,13 +143,19 @@ func (a *activity) observe(event *trace.Event) (hot bool) {
 	} else {
 		delete(a.failing, key)
 	}
-	// Each of these is a new object. A sound operator with a stale cache makes the same
-	// child over and over, as the garbage collector removes it for want of an owner.
+	// Each of these is a new object.
 	if key.verb == "create" && event.Reply.OK() {
 		return false
 	}
 	a.repeats[key]++
 	return a.repeats[key] >= hotReads || a.repeats[key] >= hotWrites && event.Call.Mutates()
+}
+
+// isFreshWork reports whether an event is a reason to send the same requests again: a
+// pod was struck, or the garbage collector took a child. With a stale cache, a sound
+// operator makes the child of a deleted owner over and over, and reports on it each time.
+func isFreshWork(event *trace.Event) bool {
+	return event.Type == trace.Fault && event.Fields["family"] == "pod" || event.Type == trace.Write && event.Process == "garbage-collector"
 }
 
 // failed expects an exponential back-off, whose next wait is about all the earlier ones together.

@@ -1,7 +1,7 @@
 package outcome
 
 import (
-	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -110,9 +110,23 @@ func (s Status) Unready(pods int, versions []Status) bool {
 	return false
 }
 
-// Same reports whether two statuses differ in nothing but times.
-func (s Status) Same(other Status) bool {
-	return maps.EqualFunc(s, other, func(a, b string) bool { return a == b || IsTimestamp(a) && IsTimestamp(b) })
+// HasNews reports whether the status differs from an earlier one in anything but
+// times, and a phase that moves on as it would if all were well.
+func (s Status) HasNews(earlier Status) bool {
+	for path := range earlier {
+		if _, kept := s[path]; !kept {
+			return true
+		}
+	}
+	for path, value := range s {
+		was := strings.ToLower(earlier[path])
+		starting := slices.Contains([]string{"", "new", "pending", "submitted"}, was)
+		movedOn := starting && isState(path, value) && slices.Contains([]string{"submitted", "running"}, strings.ToLower(value))
+		if value != earlier[path] && !movedOn && (!IsTimestamp(value) || !IsTimestamp(earlier[path])) {
+			return true
+		}
+	}
+	return false
 }
 
 // states returns the phases that the status names, past ones included.
