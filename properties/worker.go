@@ -56,6 +56,9 @@ func takenBySoak(t *testing.T, suite Suite) bool {
 	if isolatedChild() {
 		return false
 	}
+	if conn.Suite != "" {
+		*isolateFlag = conn.Isolate
+	}
 	c, err := newCheck(t, suite)
 	if err != nil {
 		conn.Send(worker.Reply{Error: fmt.Sprintf("%s: %v", id, err)})
@@ -67,7 +70,7 @@ func takenBySoak(t *testing.T, suite Suite) bool {
 	}
 	conn.Send(worker.Reply{Suite: &description})
 	if conn.Suite != "" {
-		for request := range conn.Requests() {
+		for request := range conn.Requests {
 			c.beforeRun = func(scenario scenarios.Scenario) { conn.Send(signOfLife(request, scenario)) }
 			conn.Send(c.answer(request))
 		}

@@ -43,6 +43,8 @@ func execute(t *testing.T, args []string, stdout, stderr io.Writer) status.Code 
 		reproCommand(t),
 		runCommand(t),
 		soakCommand(t),
+		reportCommand(),
+		serveCommand(t),
 		testCommand(),
 		envCommand(),
 		versionCommand(),

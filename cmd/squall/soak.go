@@ -20,6 +20,7 @@ import (
 
 	"github.com/squall/squall/cmd/squall/internal/soak"
 	"github.com/squall/squall/cmd/squall/internal/status"
+	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/worker"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios/catalog"
@@ -68,18 +69,7 @@ func soakCommand(t *testing.T) *cobra.Command {
 		if len(packages) == 0 && worker.Connect() != nil {
 			return workOn(t, f.Plan)
 		}
-		record, err := f.run(command, packages)
-		if record == nil || err != nil && record.Runs() == 0 {
-			return err
-		}
-		summary := record.Summary(ownCommand())
-		var printErr error
-		if *asJSON {
-			printErr = printJSON(command.OutOrStdout(), summary)
-		} else {
-			_, printErr = fmt.Fprint(command.OutOrStdout(), summary)
-		}
-		return cmp.Or(err, printErr, status.Of(properties.Verdict(summary.Verdict)))
+		return f.soak(command, packages, *asJSON)
 	}
 	return command
 }
@@ -134,10 +124,31 @@ func workOn(t *testing.T, plan soak.Plan) error {
 	return properties.Verify(t, suite)
 }
 
-func (f *soakFlags) run(command *cobra.Command, packages []string) (*soak.Record, error) {
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+func (f *soakFlags) soak(command *cobra.Command, packages []string, asJSON bool) error {
+	terminated, release := signal.NotifyContext(command.Context(), syscall.SIGTERM)
+	defer release()
+	ctx, stop := signal.NotifyContext(terminated, os.Interrupt)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	record, err := f.run(ctx, command, packages)
+	if record == nil || err != nil && record.Runs() == 0 {
+		return err
+	}
+	summary := record.Summary(ownCommand())
+	// A Job would take status 0 from an evicted pod for a shard that is done.
+	if (err != nil || terminated.Err() != nil) && summary.Verdict == report.Pass {
+		summary.Verdict = report.Inconclusive
+	}
+	var printErr error
+	if asJSON {
+		printErr = printJSON(command.OutOrStdout(), summary)
+	} else {
+		_, printErr = fmt.Fprint(command.OutOrStdout(), summary)
+	}
+	return cmp.Or(err, printErr, status.Of(properties.Verdict(summary.Verdict)))
+}
+
+func (f *soakFlags) run(ctx context.Context, command *cobra.Command, packages []string) (*soak.Record, error) {
 	f.Progress = command.ErrOrStderr()
 	remove, err := f.findPrograms(ctx, command, packages)
 	var record *soak.Record

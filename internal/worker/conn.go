@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/metrics"
 	"sync"
 	"time"
@@ -36,6 +37,9 @@ var connect = sync.OnceValue(func() *Conn {
 		return nil
 	}
 	go c.guard()
+	if runtime.GOOS == "windows" {
+		go endWithParent()
+	}
 	return &c
 })
 
@@ -51,24 +55,27 @@ func (c *Conn) guard() {
 	}
 }
 
-// Requests yields the supervisor's requests until it says [Stop]. If the supervisor
-// goes away instead, the process ends, even in the middle of a run.
-func (c *Conn) Requests() <-chan Request {
-	requests := make(chan Request)
-	go func() {
-		for decoder := json.NewDecoder(stdin); ; {
-			var request Request
-			if decoder.Decode(&request) != nil {
-				os.Exit(abandoned)
-			}
-			if request.Action == Stop {
-				close(requests)
-				return
-			}
-			requests <- request
+// endWithParent is for Windows, where an orphan keeps its parent's ID.
+func endWithParent() {
+	if process, err := os.FindProcess(parent); err == nil {
+		if _, err := process.Wait(); err == nil {
+			os.Exit(abandoned)
 		}
-	}()
-	return requests
+	}
+}
+
+// Requests yields the supervisor's requests until it says [Stop] or goes away. It reads
+// only between runs, since the exact runtime waits for goroutines in system calls.
+func (c *Conn) Requests(yield func(Request) bool) {
+	for decoder := json.NewDecoder(stdin); ; {
+		var request Request
+		if decoder.Decode(&request) != nil {
+			os.Exit(abandoned)
+		}
+		if request.Action == Stop || !yield(request) {
+			return
+		}
+	}
 }
 
 // Send writes a reply in one call, which no other print in this process can split.

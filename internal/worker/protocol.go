@@ -22,6 +22,8 @@ type Settings struct {
 	// Suite is the [Suite.ID] to serve. With none, the worker names its suites and ends.
 	Suite       string `json:"suite,omitempty"`
 	MemoryBytes uint64 `json:"memoryBytes,omitempty"`
+	// Isolate is -squall.isolate, which a test binary that lacks Squall would refuse.
+	Isolate bool `json:"isolate,omitempty"`
 }
 
 // Action is what a [Request] asks for.

@@ -20,8 +20,9 @@ import (
 const (
 	formatName    = "squall-soak"
 	formatVersion = 1
-	recordFile    = "soak.json"
-	lockFile      = ".lock"
+	// RecordFile marks a folder as a soak's.
+	RecordFile = "soak.json"
+	lockFile   = ".lock"
 )
 
 // claim returns the unfinished soak under out that is the same search as fresh, or
@@ -58,15 +59,14 @@ func claim(out string, fresh *Record) (*Record, *flock.Flock, error) {
 // continuing returns the soak in dir if r should go on from it. One that has already
 // passed r's limits was a longer search, and must not answer for this one.
 func (r *Record) continuing(dir string) *Record {
-	earlier, err := load(dir)
+	earlier, err := Load(dir)
 	sameSuite := func(a, b *Suite) bool { return a.Package == b.Package && a.ID == b.ID }
 	if err != nil || earlier.Finished || earlier.Build != r.Build || !reflect.DeepEqual(earlier.Plan, r.Plan) ||
 		!slices.EqualFunc(earlier.Suites, r.Suites, sameSuite) || earlier.Limits != r.Limits && earlier.reached(r.Limits) {
 		return nil
 	}
 	for _, g := range slices.Concat(earlier.Findings, earlier.Inconclusive) {
-		_, err := os.Stat(earlier.path(g))
-		g.unsaved = g.File != "" && (err != nil || g.Scenario != readText(earlier.path(g)))
+		g.unsaved = g.File != "" && g.Scenario != readText(earlier.path(g))
 	}
 	return earlier
 }
@@ -112,7 +112,7 @@ func (r *Record) save() error {
 	if err != nil {
 		return err
 	}
-	recordErr := atomicfile.WriteBytes(filepath.Join(r.Dir, recordFile), append(data, '\n'))
+	recordErr := atomicfile.WriteBytes(filepath.Join(r.Dir, RecordFile), append(data, '\n'))
 	for _, g := range slices.Concat(r.Findings, r.Inconclusive) {
 		if !g.unsaved {
 			continue
@@ -125,8 +125,9 @@ func (r *Record) save() error {
 	return recordErr
 }
 
-func load(dir string) (*Record, error) {
-	file := filepath.Join(dir, recordFile)
+// Load reads the soak in a folder.
+func Load(dir string) (*Record, error) {
+	file := filepath.Join(dir, RecordFile)
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
@@ -157,10 +158,10 @@ func (r *Record) whole() bool {
 func Find(root string) ([]*Record, error) {
 	var records []*Record
 	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() != recordFile {
+		if err != nil || entry.Name() != RecordFile {
 			return err
 		}
-		record, err := load(filepath.Join(root, filepath.FromSlash(path.Dir(name))))
+		record, err := Load(filepath.Join(root, filepath.FromSlash(path.Dir(name))))
 		records = append(records, record)
 		return err
 	})

@@ -51,10 +51,10 @@ type process struct {
 func start(o *Options, program Program, pattern, suite string) (*process, error) {
 	command := exec.Command(program.Path, program.Args...)
 	if program.Package != "" {
-		command.Args = append(command.Args, "-test.run="+pattern, fmt.Sprint("-squall.isolate=", o.Plan.Isolate))
+		command.Args = append(command.Args, "-test.run="+pattern)
 	}
 	marker := "squall-" + rand.Text() + " "
-	settings, err := json.Marshal(worker.Settings{Marker: marker, Suite: suite, MemoryBytes: o.MemoryBytes})
+	settings, err := json.Marshal(worker.Settings{Marker: marker, Suite: suite, MemoryBytes: o.MemoryBytes, Isolate: o.Plan.Isolate})
 	if err != nil {
 		return nil, err
 	}

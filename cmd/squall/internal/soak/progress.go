@@ -16,6 +16,7 @@ const (
 	firstLineAfter = 5 * time.Second
 	longestSilence = time.Minute
 	barSteps       = 1000
+	barWidth       = 12
 )
 
 // progress is a bar on a terminal, and elsewhere a line now and then.
@@ -42,7 +43,7 @@ func newProgress(o *Options, r *Record, resumed bool) *progress {
 	if !r.exact() {
 		p.say("this is the stock runtime, where a seed may not repeat")
 	}
-	if file, ok := o.Progress.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	if file, ok := o.Progress.(*os.File); ok && OnTerminal(file) && os.Getenv("TERM") != "dumb" {
 		p.columns = func() int {
 			width, _, _ := term.GetSize(int(file.Fd()))
 			return width
@@ -53,7 +54,11 @@ func newProgress(o *Options, r *Record, resumed bool) *progress {
 	return p
 }
 
-const barWidth = 12
+// OnTerminal reports whether w is a terminal.
+func OnTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
 
 func (p *progress) say(format string, args ...any) {
 	p.end()

@@ -81,6 +81,8 @@ type Group struct {
 	Scenario string `json:"scenario,omitempty"`
 	// Fatal means that playing Scenario ends the process.
 	Fatal bool `json:"fatal,omitempty"`
+	// Shrunk means that Story ends by saying how.
+	Shrunk bool `json:"shrunk,omitempty"`
 	// Settled means that no more shrinking is wanted.
 	Settled bool `json:"settled,omitempty"`
 
@@ -115,7 +117,7 @@ func countRuns(groups []*Group) int {
 	return runs
 }
 
-// add counts the next run of a suite, and returns the finding that it starts, if any.
+// add counts the next run of a suite, and returns the finding that it now stands for, if any.
 func (r *Record) add(index int, seed uint64, o outcome) (*Group, error) {
 	r.tally(r.Suites[index], seed, o)
 	for _, warning := range o.Warnings {
@@ -125,11 +127,11 @@ func (r *Record) add(index int, seed uint64, o outcome) (*Group, error) {
 	case o.Failure != nil:
 		g := join(&r.Findings, index, seed, o.Failure.Problem)
 		if g.Count == 1 {
-			g.File, g.Settled = r.fileFor("findings", g), o.Hung
-			return g, r.keep(g, seed, o)
+			g.File = r.fileFor("findings", g)
 		}
-		if g.Settled && o.Failure.Steps+o.Failure.Faults < g.size() {
-			return nil, r.keep(g, seed, o)
+		if g.Count == 1 || g.Settled && o.Failure.Steps+o.Failure.Faults < g.size() {
+			g.Shrunk, g.Settled = false, o.Hung // each try at shrinking a hang would cost the wait for it
+			return g, r.keep(g, seed, o)
 		}
 	case o.Inconclusive != "":
 		reason, _, _ := strings.Cut(o.Inconclusive, "\n")

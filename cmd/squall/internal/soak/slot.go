@@ -65,10 +65,8 @@ func (s *slot) ask(ctx context.Context, request worker.Request) (worker.Result, 
 		return worker.Result{}, err
 	}
 	// Shrinking may have met a hang on its way.
-	if p.runs++; reply.Result.Hung || request.Action == worker.Shrink {
-		p.kill()
-		s.process = nil
-	} else if p.runs >= workerLife || reply.Result.MemoryBytes > s.options.MemoryBytes/2 {
+	suspect := reply.Result.Hung || request.Action == worker.Shrink
+	if p.runs++; suspect || p.runs >= workerLife || reply.Result.MemoryBytes > s.options.MemoryBytes/2 {
 		s.retire()
 	}
 	return *reply.Result, nil

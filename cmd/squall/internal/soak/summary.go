@@ -13,6 +13,9 @@ import (
 	"github.com/squall/squall/internal/words"
 )
 
+// mostShown bounds the warnings and the reasons for inconclusive runs in the text. Findings are all told.
+const mostShown = 8
+
 // Summary is a soak's result, as --json prints it.
 type Summary struct {
 	Verdict string `json:"verdict"`
@@ -124,23 +127,31 @@ func (r *Record) on(suite *Suite) string {
 	return " in " + suite.String()
 }
 
-// untested passes over a suite whose runs say for themselves what went wrong.
 func (r *Record) untested() []string {
 	reasons := []string{}
-	for i, suite := range r.Suites {
-		explained := slices.ContainsFunc(slices.Concat(r.Findings, r.Inconclusive), func(g *Group) bool { return g.Suite == i })
-		switch runs := words.Count(suite.Runs, "run"); {
-		case explained, r.Plan.FailFast && len(r.Findings) > 0:
-		case suite.Runs == 0:
-			reasons = append(reasons, "no run was finished"+r.on(suite))
-		case !suite.Reconciled:
-			reasons = append(reasons, fmt.Sprintf("the operator reconciled nothing in %s%s: %s", runs, r.on(suite), cmp.Or(suite.Complaint,
-				"it never wrote in answer to the workload; check that set-up adds a controller, and that the samples are of a kind and namespace that it watches")))
-		case !suite.AnyFired:
-			reasons = append(reasons, fmt.Sprintf("no fault fired in %s%s, so nothing was tested; allow more kinds in Suite.Faults, or more runs", runs, r.on(suite)))
+	for i := range r.Suites {
+		if reason := r.whyUntested(i); reason != "" {
+			reasons = append(reasons, reason)
 		}
 	}
 	return reasons
+}
+
+// whyUntested passes over a suite whose runs say for themselves what went wrong.
+func (r *Record) whyUntested(index int) string {
+	suite := r.Suites[index]
+	explained := slices.ContainsFunc(slices.Concat(r.Findings, r.Inconclusive), func(g *Group) bool { return g.Suite == index })
+	switch runs := words.Count(suite.Runs, "run") + r.on(suite); {
+	case explained, r.Plan.FailFast && len(r.Findings) > 0:
+	case suite.Runs == 0:
+		return "no run was finished" + r.on(suite)
+	case !suite.Reconciled:
+		return fmt.Sprintf("the operator reconciled nothing in %s: %s", runs, cmp.Or(suite.Complaint,
+			"it never wrote in answer to the workload; check that set-up adds a controller, and that the samples are of a kind and namespace that it watches"))
+	case !suite.AnyFired:
+		return fmt.Sprintf("no fault fired in %s, so nothing was tested; allow more kinds in Suite.Faults, or more runs", runs)
+	}
+	return ""
 }
 
 // String tells each finding's story, and ends with the totals.
@@ -148,16 +159,19 @@ func (s Summary) String() string {
 	var text strings.Builder
 	for _, f := range s.Findings {
 		text.WriteString(strings.TrimRight(f.group.Story, "\n") + "\n")
-		if !strings.Contains(f.group.Story, "shrunk") {
+		if !f.group.Shrunk {
 			text.WriteString("\n  not shrunk: " + sizeInWords(f.group.Failure) + "\n")
 		}
 		text.WriteString(f.whereabouts() + "\n")
 	}
-	for _, f := range s.InconclusiveRuns {
+	for _, f := range commonest(s.InconclusiveRuns) {
 		fmt.Fprintf(&text, "inconclusive: %s\n\n%s\n", f.Message, f.whereabouts())
 	}
-	for _, f := range s.Warnings {
+	for _, f := range commonest(s.Warnings) {
 		fmt.Fprintf(&text, "warning in %s, first with seed %d: %s: %s\n", words.Count(f.Count, "run"), f.Seed, f.Invariant, f.Message)
+	}
+	if more := max(len(s.InconclusiveRuns)-mostShown, 0) + max(len(s.Warnings)-mostShown, 0); more > 0 {
+		fmt.Fprintf(&text, "--json and `squall report` have %d more of these\n", more)
 	}
 	for _, reason := range s.Untested {
 		text.WriteString(reason + "\n")
@@ -167,6 +181,11 @@ func (s Summary) String() string {
 			r.Differed, words.Count(r.Repeated, "run"), strings.Trim(fmt.Sprint(r.DifferedSeeds), "[]"))
 	}
 	return text.String() + s.totals()
+}
+
+func commonest(all []Finding) []Finding {
+	all = slices.SortedStableFunc(slices.Values(all), func(a, b Finding) int { return cmp.Compare(b.Count, a.Count) })
+	return all[:min(len(all), mostShown)]
 }
 
 func (f Finding) whereabouts() string {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -97,7 +98,11 @@ func Run(ctx context.Context, o Options) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = lock.Close() }()
+	defer func() {
+		if _ = lock.Close(); record.Runs() == 0 && record == fresh {
+			_ = os.RemoveAll(record.Dir) // or it would show in every report
+		}
+	}()
 	s.adopt(record)
 	if err := s.save(); err != nil {
 		return nil, err
@@ -275,7 +280,7 @@ func (s *supervisor) count(l *lane, o outcome) error {
 	if !found.Settled {
 		s.toShrink = append(s.toShrink, found)
 	}
-	if err := s.save(); err != nil {
+	if err := s.save(); err != nil || found.Count > 1 {
 		return err
 	}
 	s.progress.say("found with seed %d: %s: %s", found.Seed, found.Invariant, found.Message)
@@ -291,6 +296,7 @@ func (s *supervisor) finishShrinking(j job) error {
 	if g.Settled = true; j.outcome.Failure == nil {
 		return s.save()
 	}
+	g.Shrunk = true
 	return errors.Join(s.record.keep(g, g.Seed, j.outcome), s.save())
 }
 

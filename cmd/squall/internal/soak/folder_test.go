@@ -1,0 +1,159 @@
+package soak
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/squall/squall/internal/worker"
+	"github.com/squall/squall/scenarios"
+)
+
+func newTestRecord() *Record {
+	return &Record{
+		Format: formatName, Version: formatVersion, Build: "1", Limits: Limits{Runs: 100},
+		Plan:   Plan{Target: "spark", Defects: []string{"a"}, Shard: Shard{Count: 2}},
+		Suites: []*Suite{{Suite: worker.Suite{ID: "Squall", Exact: true}}},
+		Fired:  map[string]int{}, Judged: map[string]int{}, Matrix: map[string]map[string]int{},
+	}
+}
+
+func failing(cause string, steps int) outcome {
+	return outcome{Result: worker.Result{
+		Scenario: "{apiVersion: squall/v1, kind: Scenario, steps: [" + strings.Repeat("{wait: 1s}, ", steps) + "]}",
+		Failure:  &worker.Failure{Problem: worker.Problem{Invariant: "../odd name", Cause: cause}, Steps: steps},
+		Fired:    map[string]int{"throttle": 3}, Judged: []string{"converges"},
+	}}
+}
+
+func addAll(t *testing.T, r *Record, outcomes ...outcome) *Record {
+	for _, o := range outcomes {
+		found, err := r.add(0, uint64(r.Runs()), o)
+		require.NoError(t, err)
+		if found != nil {
+			found.Settled = true
+		}
+	}
+	return r
+}
+
+func TestOnlyTheSameUnfinishedSearchGoesOn(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(earlier, fresh *Record)
+		goesOn bool
+	}{
+		"the same command":        {func(_, _ *Record) {}, true},
+		"another random seed":     {func(_, r *Record) { r.FirstSeed = 9 }, true},
+		"a later limit":           {func(_, r *Record) { r.Limits.Runs = 500 }, true},
+		"killed at its limit":     {func(e, r *Record) { e.Limits.Runs, r.Limits.Runs = 2, 2 }, true},
+		"a limit that is passed":  {func(_, r *Record) { r.Limits.Runs = 1 }, false},
+		"finished":                {func(e, _ *Record) { e.Finished = true }, false},
+		"a given seed":            {func(_, r *Record) { r.Plan.Seed = new(uint64(0)) }, false},
+		"no defect":               {func(_, r *Record) { r.Plan.Defects = nil }, false},
+		"another shard":           {func(_, r *Record) { r.Plan.Shard.Index = 1 }, false},
+		"failing fast":            {func(_, r *Record) { r.Plan.FailFast = true }, false},
+		"another build":           {func(_, r *Record) { r.Build = "2" }, false},
+		"another suite":           {func(_, r *Record) { r.Suites[0].ID = "Other" }, false},
+		"another format's folder": {func(e, _ *Record) { e.Version++ }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			out, fresh := t.TempDir(), newTestRecord()
+			earlier, lock, err := claim(out, newTestRecord())
+			require.NoError(t, err)
+			c.change(addAll(t, earlier, failing("x", 1), outcome{}), fresh)
+			require.NoError(t, earlier.save())
+			require.NoError(t, lock.Close())
+
+			got, lock, err := claim(out, fresh)
+			require.NoError(t, err)
+			require.NoError(t, got.save())
+			require.NoError(t, lock.Close())
+			assert.Equal(t, c.goesOn, got.Dir == earlier.Dir)
+			assert.Equal(t, c.goesOn, got.Runs() > 0)
+			assert.FileExists(t, earlier.path(earlier.Findings[0]))
+		})
+	}
+}
+
+func TestTwoSoaksAtOnceGetAFolderEach(t *testing.T) {
+	out := t.TempDir()
+	first, firstLock, err := claim(out, newTestRecord())
+	require.NoError(t, err)
+	require.NoError(t, first.save())
+	second, secondLock, err := claim(out, newTestRecord())
+	require.NoError(t, err)
+	assert.Equal(t, first.Dir+".2", second.Dir)
+	require.NoError(t, firstLock.Close())
+	require.NoError(t, secondLock.Close())
+}
+
+func TestAGroupKeepsItsSmallestScenarioInOneFile(t *testing.T) {
+	r := addAll(t, newTestRecord(), failing("x", 3), failing("y", 5), failing("x", 2), failing("x", 4))
+	r.Dir = t.TempDir()
+	require.NoError(t, r.save())
+	findings := r.Summary([]string{"squall"}).Findings
+	require.Len(t, findings, 2)
+	assert.Equal(t, []int{3, 2, 2}, []int{findings[0].Count, findings[0].Steps, int(findings[0].Seed)})
+	assert.Equal(t, filepath.Join(r.Dir, "findings"), filepath.Dir(findings[0].File))
+	saved, err := scenarios.Load(findings[0].File)
+	require.NoError(t, err)
+	assert.Len(t, saved.Steps, 2)
+	assert.Equal(t, []string{"spark", "a", "exact"}, []string{saved.Target, saved.Defects[0], saved.Finding.Runtime})
+}
+
+func TestCausesThatNeverRepeatDoNotGrowTheRecord(t *testing.T) {
+	r := newTestRecord()
+	for i := range mostGroups + 50 {
+		addAll(t, r, failing(fmt.Sprint(i), 1))
+	}
+	require.Len(t, r.Findings, mostGroups+1)
+	assert.Equal(t, 50, r.Findings[mostGroups].Count)
+}
+
+func TestShardsMergeAndCopiesDoNot(t *testing.T) {
+	first := addAll(t, newTestRecord(), failing("x", 3), failing("y", 1))
+	shorter := addAll(t, newTestRecord(), failing("x", 3))
+	second := addAll(t, newTestRecord(), failing("x", 2), outcome{Result: worker.Result{Inconclusive: "not modelled: exec"}})
+	second.Plan.Shard.Index = 1
+	merged := Merge(Distinct([]*Record{shorter, first, second, first}), nil)
+	assert.Equal(t, []int{4, 4, 3, 3}, []int{merged.Runs, merged.Exact, merged.Fired["throttle"], merged.Matrix["throttle"]["converges"]})
+	assert.Equal(t, map[string]int{"not modelled: exec": 1}, merged.Inconclusive)
+	require.Len(t, merged.Findings, 2)
+	assert.Equal(t, []int{2, 2}, []int{merged.Findings[0].Count, merged.Findings[0].Steps})
+
+	second.Plan.Defects = []string{"b"}
+	assert.Len(t, Merge([]*Record{first, second}, nil).Findings, 3, "two operators share no finding")
+	assert.Len(t, BySubject([]*Record{first, second, shorter}), 2)
+}
+
+func TestABadRecordNamesItsFile(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"format": "squall-soak", "version": 2, "suites": 1}`: "the format's version is 2, but this release reads 1",
+		`{"format": "squall-soak", "vers`:                      "not a soak's record",
+		`{"format": "squall-soak", "version": 1}`:              "not a soak's record, or a damaged one",
+	} {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(dir, RecordFile), []byte(text), 0o600))
+		_, err := Find(dir)
+		assert.ErrorContains(t, err, filepath.Join(dir, RecordFile)+": "+want)
+	}
+}
+
+func TestACrashIsFoundInAFloodOfOutput(t *testing.T) {
+	var stderr output
+	flood := strings.Repeat("a line of the operator's log\n", 10_000)
+	for line := range strings.Lines("panic: only a log line\n" + flood + "panic: boom\n\ngoroutine 1:\nexample.com/op.F()\n\t/src/op/f.go:7 +0x1\n" + flood) {
+		_, _ = stderr.Write([]byte(line))
+	}
+	assert.LessOrEqual(t, len(stderr.text), 4*keptOutput)
+	d := diagnose("exit status 2", false, stderr.String(), "")
+	assert.Equal(t, []string{"the process died: panic: boom", "op/f.go:7"}, []string{d.message, d.cause})
+	assert.Equal(t, "exit status 1", diagnose("exit status 1", false, stderr.String(), "").cause)
+	assert.Empty(t, diagnoseIsolated("the process for seed 1 ended with no result (signal: killed):\n").cause)
+	assert.Equal(t, "exit status 3", diagnoseIsolated("the process for seed 1 ended with no result (exit status 3):\nbye").cause)
+}

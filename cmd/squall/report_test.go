@@ -1,0 +1,49 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/squall/squall/cmd/squall/internal/status"
+)
+
+func TestReportJudgesTracesAgain(t *testing.T) {
+	dir := t.TempDir()
+	faulty, fixed := filepath.Join(dir, "faulty.jsonl"), filepath.Join(dir, "fixed.jsonl")
+	require.Equal(t, status.Violation, call(t, "run", catalogFile, "--trace", faulty).code)
+	require.Equal(t, status.Held, call(t, "run", catalogFile, "--trace", fixed, "--no-defects").code)
+
+	page := call(t, "report", fixed)
+	assert.Equal(t, status.Held, page.code)
+	assert.Contains(t, page.stdout, "</html>")
+	both := call(t, "report", dir, "--format", "junit")
+	assert.Equal(t, status.Violation, both.code)
+	assert.Contains(t, both.stdout, `tests="2" failures="1"`)
+	assert.Contains(t, both.stdout, `type="retry-after"`, "only Spark's own rules make this more than a warning")
+
+	whole, err := os.ReadFile(fixed)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(fixed, whole[:bytes.LastIndexByte(whole[:len(whole)*3/4], '\n')+1], 0o600))
+	cut := call(t, "report", fixed, "--format", "junit")
+	assert.Equal(t, status.Inconclusive, cut.code)
+	assert.Contains(t, cut.stdout, "the trace ends before its run did")
+}
+
+func TestReportRefusesBadInput(t *testing.T) {
+	for want, args := range map[string][]string{
+		"report takes traces or soak folders": nil,
+		"absent: no such file":                {"absent"},
+		"holds no soak":                       {t.TempDir()},
+		":1: not a Squall trace":              {catalogFile},
+		"must be html or junit":               {catalogFile, "--format", "pdf"},
+	} {
+		got := call(t, append([]string{"report"}, args...)...)
+		assert.Equal(t, status.BadInput, got.code, want)
+		assert.Contains(t, got.stderr, want)
+	}
+}
