@@ -2,6 +2,7 @@ package properties
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -52,17 +53,26 @@ func (r *Runner) Play(t *testing.T, scenario scenarios.Scenario) (Outcome, error
 
 // play takes calm, the trace of the same scenario with no faults, if it is at hand.
 func (r *Runner) play(t *testing.T, scenario scenarios.Scenario, calm *trace.Trace) (Outcome, error) {
+	if r.world.Backend != sim.Virtual {
+		if err := checkRealTime(scenario); err != nil {
+			return Outcome{}, err
+		}
+	}
 	baseline := scenario
 	baseline.Faults = slices.DeleteFunc(slices.Clone(scenario.Faults), func(f faults.Fault) bool { return !f.Visible() })
 	var references []*trace.Trace
 	switch {
-	case len(baseline.Faults) == len(scenario.Faults), r.world.Backend != sim.Virtual && len(baseline.Faults) > 0:
+	case len(baseline.Faults) == len(scenario.Faults):
 	case len(baseline.Faults) == 0 && calm != nil:
 		references = append(references, calm)
 	default:
 		reference, err := r.record(t, run{scenario: baseline})
 		if err != nil {
 			return Outcome{}, err
+		}
+		// What stops the reference short is not the faults' doing, and is the outcome.
+		if len(r.gaps(reference)) > 0 {
+			return r.conclude(baseline, reference, r.suite.Rules.Judge(reference)), nil
 		}
 		references = append(references, reference)
 	}
@@ -71,9 +81,12 @@ func (r *Runner) play(t *testing.T, scenario scenarios.Scenario, calm *trace.Tra
 		return Outcome{}, err
 	}
 	judgement := r.suite.Rules.Judge(record, references...)
-	if judgement.compared && len(references) > 0 && r.world.Backend == sim.Virtual {
+	if judgement.compared && len(references) > 0 {
 		if references, err = r.moreReferences(t, baseline, record.Duration()); err != nil {
 			return Outcome{}, err
+		}
+		if last := references[len(references)-1]; len(r.gaps(last)) > 0 {
+			return r.conclude(baseline, last, r.suite.Rules.Judge(last)), nil
 		}
 		judgement = r.suite.Rules.Judge(record, references...)
 	}
@@ -81,7 +94,7 @@ func (r *Runner) play(t *testing.T, scenario scenarios.Scenario, calm *trace.Tra
 }
 
 // moreReferences plays references under several seeds, each as long as the run that
-// they are for, so that a timer such as a TTL has fired in all or in none.
+// they are for, so that a timer such as a TTL has fired in all or in none. It stops at one with gaps.
 func (r *Runner) moreReferences(t *testing.T, baseline scenarios.Scenario, duration time.Duration) ([]*trace.Trace, error) {
 	var references []*trace.Trace
 	for range 1 + extraReferences {
@@ -89,7 +102,9 @@ func (r *Runner) moreReferences(t *testing.T, baseline scenarios.Scenario, durat
 		if err != nil {
 			return nil, err
 		}
-		references = append(references, reference)
+		if references = append(references, reference); len(r.gaps(reference)) > 0 {
+			break
+		}
 		baseline.Seed += 0x9e3779b97f4a7c15
 	}
 	return references, nil
@@ -125,6 +140,11 @@ func (r *Runner) record(t *testing.T, run run) (*trace.Trace, error) {
 	if err = cmp.Or(err, playErr); err == nil && len(run.scenario.Faults) == 0 {
 		err = diagnoseCalm(record)
 	}
+	if err != nil && record != nil {
+		if _, mask := record.Redacted(); mask(err.Error()) != err.Error() {
+			err = errors.New(mask(err.Error()))
+		}
+	}
 	return record, err
 }
 
@@ -133,7 +153,7 @@ func (r *Runner) quietPeriod(w *sim.World, run run) {
 	l, rules := levers.Of(w), &r.suite.Rules
 	defer l.Record(&trace.Event{Type: trace.Phase, Name: trace.PhaseEnd})
 	if r.world.Backend != sim.Virtual {
-		_ = l.SettleWithin(time.Minute)
+		r.realQuietPeriod(w, run)
 		return
 	}
 	_ = l.SettleWithin(rules.deadline())
@@ -151,26 +171,52 @@ func (r *Runner) quietPeriod(w *sim.World, run run) {
 	}
 }
 
+// gaps returns why a run proves nothing, less the unmodelled features that the suite tolerates.
+func (r *Runner) gaps(record *trace.Trace) []string {
+	return slices.DeleteFunc(record.Inconclusive(), func(reason string) bool {
+		feature, unmodelled := strings.CutPrefix(reason, "not modelled: ")
+		return unmodelled && r.tolerates(feature)
+	})
+}
+
+func (r *Runner) tolerates(feature string) bool {
+	return slices.ContainsFunc(r.suite.Tolerate, func(text string) bool { return strings.Contains(feature, text) })
+}
+
 // conclude never blames the operator for a run that met something unmodelled.
 func (r *Runner) conclude(scenario scenarios.Scenario, record *trace.Trace, judgement Judgement) Outcome {
 	o := Outcome{Scenario: scenario, Trace: record, Verdict: Pass, Judgement: judgement}
-	tolerated := func(reason string) bool {
-		return slices.ContainsFunc(r.suite.Tolerate, func(text string) bool { return strings.Contains(reason, text) })
-	}
 	for event := range record.Of(trace.Unmodelled) {
 		if event.Name == trace.UnmodelledHang {
 			// What else the cut-off trace seems to show may be only the hang.
 			o.Violations = slices.DeleteFunc(o.Violations, func(v trace.Violation) bool { return v.Invariant != "no-crash" })
-		} else if !tolerated(event.Message) {
+		} else if !r.tolerates(event.Message) {
 			o.Violations = nil
 		}
 	}
 	if len(o.Violations) > 0 {
 		o.Verdict = Fail
-	} else if o.Inconclusive = slices.DeleteFunc(record.Inconclusive(), tolerated); len(o.Inconclusive) > 0 {
+	} else if o.Inconclusive = r.gaps(record); len(o.Inconclusive) > 0 {
 		o.Verdict = Inconclusive
 	}
+	o.hideSecrets()
 	return o
+}
+
+// hideSecrets masks the messages once, so that whatever prints them need not.
+func (o *Outcome) hideSecrets() {
+	if len(o.Violations)+len(o.Warnings)+len(o.Inconclusive) == 0 {
+		return
+	}
+	_, mask := o.Trace.Redacted()
+	for _, findings := range [][]trace.Violation{o.Violations, o.Warnings} {
+		for i := range findings {
+			findings[i].Message = mask(findings[i].Message)
+		}
+	}
+	for i, reason := range o.Inconclusive {
+		o.Inconclusive[i] = mask(reason)
+	}
 }
 
 // Hung reports whether the run stopped making progress in real time. Its goroutines

@@ -87,6 +87,8 @@ type Judgement struct {
 
 	// awaited is how long the run must last for every invariant to decide.
 	awaited time.Duration
+	// undecided names the invariants that wait for it.
+	undecided []string
 	// compared is true if a violation rests on a reference run.
 	compared bool
 }
@@ -108,6 +110,9 @@ func (r Rules) Judge(t *trace.Trace, references ...*trace.Trace) Judgement {
 		}
 		if e.judged {
 			j.Judged = append(j.Judged, invariant.Name)
+		}
+		if e.awaited > 0 {
+			j.undecided = append(j.undecided, invariant.Name)
 		}
 		j.awaited = max(j.awaited, e.awaited)
 	}

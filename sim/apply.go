@@ -147,5 +147,6 @@ func (t userTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 		return nil, errors.New("the user's client cannot watch: read World.Trace, or use World.Start")
 	}
 	parsed.Actor = trace.User
-	return httpResponse(request, t.w.server.Serve(parsed)), nil
+	reply, _ := t.w.server.serve(parsed, request, body)
+	return httpResponse(request, reply), nil
 }

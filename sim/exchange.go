@@ -87,6 +87,10 @@ func (x *exchange) send() {
 		x.call.ContentType = x.http.Header.Get("Content-Type")
 	}
 	w.record(x.event(trace.Request))
+	// An empty answer would look like a Service with nothing behind it.
+	if resource := x.call.Resource; (resource == "endpoints" || resource == "endpointslices") && !x.call.Mutates() && x.process.role != trace.RoleClient {
+		w.unmodelled("the controller that fills " + resource)
+	}
 	for _, intercept := range w.hooks.interceptors {
 		if fault := intercept(x.call); fault != nil {
 			x.fault = *fault
@@ -103,19 +107,20 @@ func (x *exchange) serve() {
 		x.fault.Before()
 	}
 	var reply *apiserver.Response
+	var source *feed
 	replaced := x.fault.Status != nil || x.fault.Drop
 	if !replaced || x.fault.Commit {
 		x.request.AsOf = x.fault.AsOf
 		outer := w.wire.serving
 		w.wire.serving = x
-		reply = w.server.Serve(x.request)
+		reply, source = w.server.serve(x.request, x.http, x.body)
 		w.wire.serving = outer
 	}
-	if reply != nil && reply.Watch != nil {
+	if source != nil {
 		if replaced || x.finished || x.process.dead {
-			reply.Watch.Close()
+			source.Close()
 		} else {
-			x.stream = openStream(x, reply.Watch)
+			x.stream = openStream(x, source)
 		}
 	}
 	if replaced {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/squall/squall/internal/manifest"
 	"github.com/squall/squall/internal/suggest"
@@ -111,13 +110,12 @@ func parseInstalls(source installSource) (installs, error) {
 
 func (w *World) buildCluster(in installs) error {
 	// The server writes its first objects before New returns, and the cluster must see them.
-	api := &struct{ *apiserver.Server }{}
+	api := &struct{ cluster.API }{}
 	w.cluster = cluster.New(api, host{w}, cluster.Options{Nodes: w.options.Nodes, Disabled: w.options.Disable})
-	w.server = apiserver.New(apiserver.Options{
-		Now: time.Now, Rand: w.rand, CRDs: in.crds, EagerManagedFields: w.options.ManagedFields,
-		OnWrite: w.onWrite, OnUnmodelled: w.unmodelled, OnNote: w.note, CallWebhook: w.callWebhook,
-	})
-	api.Server = w.server
+	if err := w.connectServer(in.crds); err != nil {
+		return err
+	}
+	api.API = w.server
 	if err := w.cluster.Start(); err != nil {
 		return fmt.Errorf("start the cluster: %w", err)
 	}

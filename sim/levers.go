@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/internal/levers"
-	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/internal/cluster"
 	"github.com/squall/squall/sim/trace"
 )
@@ -32,7 +31,7 @@ type hooks struct {
 // of the methods on objects and machines.
 type panel struct {
 	w *World
-	*apiserver.Server
+	apiServer
 	*cluster.Cluster
 }
 
@@ -44,13 +43,15 @@ func (p panel) SettleWithin(limit time.Duration) error          { return p.w.set
 func (p panel) Sample()                                         { p.w.sample() }
 func (p panel) CutShort() bool                                  { return p.w.cutShort }
 func (p panel) Crash(name string, down time.Duration) bool      { return p.w.crashOperator(name, down) }
+func (p panel) End()                                            { p.w.cutShort = true }
+func (p panel) Post(f func())                                   { p.w.inbox.post(noProcess, f) }
 func (p panel) Revive()                                         { p.w.reviveOperators() }
 func (p panel) Reschedule()                                     { p.Retry() }
 func (p panel) SampleDeeply()                                   { p.w.deepSamples = true }
 
 func (p panel) Compact() {
 	p.AdvanceRevision()
-	p.Server.Compact()
+	p.apiServer.Compact()
 }
 
 func (p panel) Observe(f func(*trace.Event)) {
@@ -101,6 +102,15 @@ func (p panel) Pause(name string, paused bool) bool {
 	process := p.w.roster.find(name)
 	if process != nil {
 		process.setPaused(paused)
+	}
+	return process != nil
+}
+
+func (p panel) Stop(name string) bool {
+	process := p.w.roster.find(name)
+	if process != nil {
+		process.stopping = true
+		process.cancel()
 	}
 	return process != nil
 }

@@ -79,7 +79,10 @@ func exitCode(err error) int32 {
 
 func (p *Process) exited(code int32, err error) {
 	event := p.event(trace.Process, trace.ProcessExited)
-	event.Fields = map[string]string{"code": strconv.Itoa(int(code))}
+	event.Fields = map[string]string{}
+	if code >= 0 { // that of a program outside the world may be unknown
+		event.Fields["code"] = strconv.Itoa(int(code))
+	}
 	if p.stopping {
 		event.Fields["stopped"] = "true"
 	}

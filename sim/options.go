@@ -51,7 +51,7 @@ type Options struct {
 	ManagedFields bool
 
 	// Quiet is how long nothing must happen for the world to count as settled.
-	// The default is 90 seconds, or 2 on a real-time backend.
+	// The default is 90 seconds, or 5 on a real-time backend.
 	Quiet time.Duration
 	// Backend is [Virtual] by default.
 	Backend Backend
@@ -75,14 +75,21 @@ const (
 	// RealTime is the simulated cluster on the real clock, for clients outside the
 	// process. Runs do not repeat, and memory is not probed.
 	RealTime Backend = "real-time"
+	// Envtest is a real kube-apiserver on the real clock, from the binaries in
+	// $KUBEBUILDER_ASSETS, under the same faults and the same cluster parts. Runs do
+	// not repeat, and memory is not probed.
+	Envtest Backend = "envtest"
 )
 
 // ParseBackend reads a backend's name as flags give it.
 func ParseBackend(name string) (Backend, error) {
-	if name == "sim" {
+	switch name {
+	case "sim":
 		return Virtual, nil
+	case "envtest":
+		return Envtest, nil
 	}
-	return Virtual, fmt.Errorf("unknown backend %q: want sim", name)
+	return Virtual, fmt.Errorf("unknown backend %q: want sim or envtest", name)
 }
 
 func (o *Options) quiet() time.Duration {
@@ -92,6 +99,6 @@ func (o *Options) quiet() time.Duration {
 	case o.Backend == Virtual:
 		return 90 * time.Second
 	default:
-		return 2 * time.Second
+		return 5 * time.Second
 	}
 }

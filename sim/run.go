@@ -10,6 +10,7 @@ import (
 
 	"github.com/squall/squall/internal/exact"
 	"github.com/squall/squall/sim/internal/ambient"
+	"github.com/squall/squall/sim/internal/remote"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -49,9 +50,17 @@ func Run(t *testing.T, options Options, body func(t *testing.T, w *World)) (*tra
 	}
 	oneRunAtATime.Lock()
 	defer oneRunAtATime.Unlock()
-	defer ambient.Take(options.Seed)()
 
 	w := newWorld(options)
+	if options.Backend == Envtest {
+		// It starts first, so that the real programs get the real environment.
+		if w.real, err = remote.Start(); err != nil {
+			return nil, err
+		}
+		// A program that will not stop is killed, so an error leaves nothing to act on.
+		defer func() { _ = w.real.Stop() }()
+	}
+	defer ambient.Take(options.Seed)()
 	live := func(t *testing.T) {
 		w.turn.Lock()
 		defer w.turn.Unlock()
@@ -69,7 +78,9 @@ func Run(t *testing.T, options Options, body func(t *testing.T, w *World)) (*tra
 	if hung := w.inBubble(t, live); hung != nil {
 		return hung, nil
 	}
-	return w.trace, err
+	record := w.trace
+	*w = World{} // a leaked goroutine would keep all of it alive, and can never run again
+	return record, err
 }
 
 // inBubble returns nil when live has ended, or what there is of the trace if it hangs.
@@ -109,7 +120,11 @@ func (w *World) boot(installs installs) error {
 	if err := w.startOperators(); err != nil {
 		return err
 	}
-	w.Advance(bootTime)
+	if w.options.Backend == RealTime && len(w.options.Operators) == 0 {
+		w.Advance(bootTime / 20) // only the cluster has to start, and somebody is waiting
+	} else {
+		w.Advance(bootTime)
+	}
 	return nil
 }
 
@@ -136,9 +151,10 @@ func (w *World) shutDown() {
 }
 
 func onBarePanic(value any, stack []byte) (handled bool) {
-	p := Current()
-	if p != nil {
-		p.panicked(value, string(stack), true)
+	owner, _ := ambient.CurrentOrFoster()
+	t, owned := owner.(tenant)
+	if owned {
+		t.panicked(value, string(stack), true)
 	}
-	return p != nil
+	return owned
 }

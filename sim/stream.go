@@ -20,7 +20,7 @@ const bookmarkInterval = time.Minute
 // stream carries one watch's events to its process. Its methods run on the driver.
 type stream struct {
 	*exchange
-	watch  *apiserver.Watch
+	watch  *feed
 	buffer *pipe.Buffer
 	queue  []parcel
 	// connected is true once the process has the response's header.
@@ -36,9 +36,9 @@ type parcel struct {
 	due time.Duration
 }
 
-func openStream(x *exchange, source *apiserver.Watch) *stream {
+func openStream(x *exchange, source *feed) *stream {
 	s := &stream{exchange: x, watch: source, buffer: pipe.NewBuffer()}
-	source.OnReady = s.collectSoon
+	*source.onReady = s.collectSoon
 	s.collectSoon()
 	return s
 }
@@ -48,8 +48,8 @@ func (s *stream) connect() io.ReadCloser {
 	w, p, ctx := s.process.world, s.process, s.http.Context()
 	s.connected = true
 	w.wire.streams = append(w.wire.streams, s)
-	if s.watch.Timeout > 0 {
-		s.cancelTimeout = w.after(s.watch.Timeout, s.timeOut)
+	if s.watch.timeout > 0 {
+		s.cancelTimeout = w.after(s.watch.timeout, s.timeOut)
 	}
 	s.cancelBookmark = w.after(bookmarkInterval, s.bookmark)
 	s.schedule()
@@ -121,9 +121,11 @@ func (s *stream) deliver() {
 			s.end(trace.WatchExpired, io.EOF)
 			return
 		}
-		event := s.event(trace.Delivery)
-		event.Change = &trace.Change{Type: frame.Type, Version: frame.Version}
-		w.record(event)
+		if frame.Type != "" {
+			event := s.event(trace.Delivery)
+			event.Change = &trace.Change{Type: frame.Type, Version: frame.Version}
+			w.record(event)
+		}
 		if frame.Last {
 			s.end(trace.WatchClosed, io.EOF)
 		}

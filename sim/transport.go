@@ -71,7 +71,8 @@ func (t transport) discover(request *http.Request) *http.Response {
 	w := t.world
 	w.turn.Lock()
 	defer w.turn.Unlock()
-	return httpResponse(request, w.server.Serve(w.server.Parse(request, nil)))
+	reply, _ := w.server.serve(w.server.Parse(request, nil), request, nil)
+	return httpResponse(request, reply)
 }
 
 // deadEnd keeps a dead process's retry loops from spinning.

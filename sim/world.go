@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/squall/squall/sim/internal/agenda"
-	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/internal/cluster"
+	"github.com/squall/squall/sim/internal/remote"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -23,7 +23,9 @@ type World struct {
 	options Options
 	trace   *trace.Trace
 	rand    *rand.Rand
-	server  *apiserver.Server
+	server  apiServer
+	// real is the same server if the backend is [Envtest], or else nil.
+	real    *remote.Server
 	cluster *cluster.Cluster
 	client  client.Client
 
@@ -87,12 +89,16 @@ func (w *World) record(event *trace.Event) {
 	for _, observe := range w.hooks.observers {
 		observe(event)
 	}
-	if hot := w.activity.observe(event); hot {
+	if hot := w.activity.observe(event); hot && w.options.Backend == RealTime {
+		// An outside program may mean to go fast, and holds up no virtual clock.
+		w.note(event.Process + " sends " + event.Call.String() + " many times a second")
+	} else if hot {
 		w.cut(&trace.Event{
 			Name: trace.BusyHotLoop, Process: event.Process, Life: event.Life, Call: event.Call,
 			Message: event.Process + " sends " + event.Call.String() + " in a hot loop",
 		})
-	} else if len(w.trace.Events) == maxEvents {
+	}
+	if len(w.trace.Events) >= maxEvents {
 		w.cut(&trace.Event{Name: trace.BusyOverrun, Message: "the trace reached its limit of a million events"})
 	}
 }
@@ -121,5 +127,6 @@ func (w *World) onWrite(actor string, change *trace.Change) {
 		event.Call, event.Life = x.call, x.process.life
 	}
 	w.record(event)
+	w.network.learn(change.Object)
 	w.cluster.Observe(change)
 }

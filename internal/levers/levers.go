@@ -50,6 +50,10 @@ type Timeline interface {
 	SampleDeeply()
 	// CutShort reports whether the run has been ended early. Time no longer moves.
 	CutShort() bool
+	// End ends the run early, with nothing amiss.
+	End()
+	// Post has the world's goroutine run f. Unlike the rest, it may be called on any.
+	Post(f func())
 }
 
 // Objects is the API server with no wire, latency or fault in between. Reads
@@ -122,6 +126,8 @@ type Processes interface {
 	Running(role trace.Role) []string
 	// Crash cuts an operator off, cancels it, and starts it anew after down.
 	Crash(process string, down time.Duration) bool
+	// Stop asks a process to end, as SIGTERM does.
+	Stop(process string) bool
 	// Revive starts every operator that is down, now.
 	Revive()
 	// Pause holds everything to and from the process. Its timers still run.

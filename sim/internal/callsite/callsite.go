@@ -25,7 +25,7 @@ var libraries = []string{
 	"sigs.k8s.io/controller-runtime/", "github.com/go-logr/", "go.uber.org/zap", "go.opentelemetry.io/",
 	"github.com/prometheus/", "github.com/benbjohnson/clock", "golang.org/x/time/",
 	"github.com/squall/squall/sim.", "github.com/squall/squall/sim/",
-	"github.com/squall/squall/internal/exact.",
+	"github.com/squall/squall/internal/exact.", "github.com/squall/squall/cmd/squall/internal/serve.",
 }
 
 // Library reports whether a qualified name, such as net/http.Client, belongs to
