@@ -34,6 +34,15 @@ func TestNoOrphans(t *testing.T) {
 			}
 		})
 	}
+	onCluster := func(phase string, run func(*tracetest.Builder)) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			cluster := tracetest.Custom("example.com/v1", "Cluster", "pool")
+			b.Put(trace.User, cluster)
+			b.Put(theOperator, tracetest.Set(cluster, "status", "{phase: "+phase+"}"))
+			run(b)
+		}
+	}
+	onSoundCluster := against(onCluster("Ready", scaledDown(time.Minute, 1)))
 	runTraceCases(t, "no-orphans", []traceCase{
 		{name: "missed cleanup", references: tidy, run: deleted(pastEveryDeadline, keeps), violation: "pods/driver outlived widgets/web"},
 		{name: "reference as long as the run", references: against(deleted(pastEveryDeadline, cleans)), run: deleted(pastEveryDeadline, keeps), violation: "outlived"},
@@ -43,6 +52,8 @@ func TestNoOrphans(t *testing.T) {
 		{name: "no reference", run: deleted(time.Minute, keeps), warning: "outlived"},
 		{name: "taken over by a namesake", references: tidy, run: deleted(pastEveryDeadline, func(b *tracetest.Builder, _ *corev1.Pod) { applyWidget(b, "web") })},
 		{name: "left after scaling down", references: against(scaledDown(time.Minute, 1)), run: scaledDown(pastEveryDeadline), violation: "pods/web-1 was left behind"},
+		{name: "left beside a sound cluster", references: onSoundCluster, run: onCluster("Ready", scaledDown(pastEveryDeadline)), violation: "left behind"},
+		{name: "held up by a failed cluster", references: onSoundCluster, run: onCluster("Failed", scaledDown(pastEveryDeadline))},
 		{name: "another was removed instead", references: against(scaledDown(time.Minute, 1)), run: scaledDown(pastEveryDeadline, 0)},
 	})
 }

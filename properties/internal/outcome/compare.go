@@ -125,7 +125,7 @@ func Pairs(run *Run, references []*Run) []Pair {
 	for _, subject := range run.Subjects {
 		pair := Pair{Side: Side{run, subject}}
 		for _, reference := range alike {
-			if other, ok := pair.in(reference); ok && maps.Equal(run.hits[subject], reference.hits[other.Subject]) {
+			if other, ok := pair.in(reference); ok && maps.Equal(run.hits[subject], reference.hits[other.Subject]) && !pair.letDown(reference) {
 				pair.References = append(pair.References, other)
 			}
 		}
@@ -135,6 +135,19 @@ func Pairs(run *Run, references []*Run) []Pair {
 		}
 	}
 	return pairs
+}
+
+// letDown reports whether a subject of another resource, on which this one may depend,
+// failed here and not in the reference. That failure is judged, and not what follows from it.
+func (s Side) letDown(reference *Run) bool {
+	return slices.ContainsFunc(s.Run.Subjects, func(o *history.Object) bool {
+		neighbour := Side{s.Run, o}
+		if o.Resource == s.Subject.Resource || !neighbour.Failed() || s.Failed() {
+			return false
+		}
+		twin, ok := neighbour.in(reference)
+		return ok && !twin.Failed()
+	})
 }
 
 // in finds the same incarnation, with the same final spec, in another run.
