@@ -56,10 +56,26 @@ func narrowed[T any](groups [][]T, keep func(T) bool) [][]T {
 	return kept
 }
 
+// oftenFinal mostly keeps to the requests or deliveries that follow the user's last
+// write to their object. A later step would repair or delete what a fault has broken.
+func (d *draw) oftenFinal(groups [][]*trace.Event) [][]*trace.Event {
+	final := narrowed(groups, func(e *trace.Event) bool {
+		if e.Type == trace.Delivery {
+			e = d.calm.WriteOf(e.Change.Version)
+		}
+		owner := d.owner(e)
+		return owner != nil && !slices.ContainsFunc(d.userWrites, func(w *trace.Event) bool { return w.Seq > e.Seq && w.Change.Ref == owner.Change.Ref })
+	})
+	if len(final) > 0 && d.chance(65) {
+		return final
+	}
+	return groups
+}
+
 // call draws an eligible request. It draws the sort of request first, so that a
 // rare one is as likely as one that is sent all the time.
 func (d *draw) call(eligible func(*trace.Call) bool) (*trace.Event, bool) {
-	groups := narrowed(d.alike, func(e *trace.Event) bool { return eligible(e.Call) })
+	groups := d.oftenFinal(narrowed(d.alike, func(e *trace.Event) bool { return eligible(e.Call) }))
 	i := weighted(d, groups, func(group []*trace.Event) int {
 		switch c := group[0].Call; {
 		case creates(c), c.Verb == "delete":
@@ -82,7 +98,7 @@ func (d *draw) call(eligible func(*trace.Call) bool) (*trace.Event, bool) {
 func (d *draw) delivery(verb string) (*trace.Event, bool) {
 	verbOf := func(e *trace.Event) string { return writeVerb(d.calm.WriteOf(e.Change.Version)) }
 	groups := grouped(d.deliveries, func(e *trace.Event) string { return d.replicas(e.Process) + " " + e.Change.Resource + " " + verbOf(e) })
-	groups = narrowed(groups, func(e *trace.Event) bool { return verb == "" || verbOf(e) == verb })
+	groups = d.oftenFinal(narrowed(groups, func(e *trace.Event) bool { return verb == "" || verbOf(e) == verb }))
 	if len(groups) == 0 {
 		return nil, false
 	}

@@ -13,7 +13,7 @@ import (
 const (
 	mostFaults = 4
 	// plotShare is the percentage of draws that start from a plot.
-	plotShare = 40
+	plotShare = 50
 )
 
 // Generator draws lists of one to four faults of the given kinds, or of any if

@@ -15,14 +15,14 @@ type plot struct {
 
 var plots = []plot{
 	{12, (*draw).interruptedBackoff},
-	{5, (*draw).unseenCreate},
-	{3, (*draw).unseenDeletion},
+	{8, (*draw).unseenCreate},
+	{5, (*draw).unseenDeletion},
 	{3, (*draw).deletionInGap},
 	{2, (*draw).deletionWhileDown},
 	{3, (*draw).timeTravel},
 	{5, (*draw).endlessRelist},
 	{6, (*draw).lostLease},
-	{6, (*draw).oneBadWrite},
+	{8, (*draw).oneBadWrite},
 	{5, (*draw).endlessStart},
 }
 
@@ -72,7 +72,7 @@ func (d *draw) unseenCreate() []Fault {
 	lag := d.before(e).fault(WatchLag, d.watchMatch(e.Call))
 	lag.Lag, lag.For = d.seconds(2, 5, 10), d.seconds(2, 5, 10)
 	meanwhile, ok := d.atOwner(oneOf(d, Edit, Recreate, Recreate), e, time.Second/2)
-	if !ok || meanwhile.Kind == Edit || !d.operatorWrite(e.Call) || d.chance(30) {
+	if !ok || meanwhile.Kind == Edit || !d.operatorWrite(e.Call) || d.chance(15) {
 		return and([]Fault{lag})(meanwhile, ok)
 	}
 	// The operator learns of the deletion and of the namesake together.

@@ -104,7 +104,8 @@ func eachOtherCount(value any, schema map[string]any, visit func()) {
 				continue
 			}
 			low, high := bounds(content, key, child(schema, "properties", key))
-			for _, other := range []int64{count - 1, count + 1, count + 2} {
+			// Down is as likely as up, since that is when things are deleted.
+			for _, other := range []int64{count - 1, count - 1, count + 1, count + 2} {
 				if low <= float64(other) && float64(other) <= high {
 					content[key] = other
 					visit()

@@ -130,14 +130,16 @@ func newCast(samples []manifest.Document, schemas schemas) cast {
 	var c cast
 	seen := map[string]bool{}
 	for _, sample := range samples {
+		// Samples of two API versions often share a name, and neither is an edit of the other.
+		identity := sample.Object.GetAPIVersion() + " " + NameOf(sample.Object)
 		switch {
-		case seen[NameOf(sample.Object)]:
+		case seen[identity]:
 		case supports(sample) && (!onlySupport || sample.Object.GetKind() == "Namespace"):
 			c.supporting = append(c.supporting, sample)
 		default:
 			c.subjects = append(c.subjects, subject{sample, editsOf(sample.Object, samples, schemas)})
 		}
-		seen[NameOf(sample.Object)] = true
+		seen[identity] = true
 	}
 	return c
 }
@@ -169,6 +171,13 @@ func (c cast) draw(t *rapid.T, extra *rapid.Generator[Step]) Scenario {
 	for _, subject := range c.choose(t) {
 		lives = append(lives, &life{name: place(subject.Document), edits: subject.edits})
 	}
+	if editable := slices.DeleteFunc(slices.Clone(lives), func(l *life) bool { return len(l.edits) == 0 }); len(editable) > 0 && even.Chance(t, 25) {
+		// One edit from rest, and no later step to hide what became of it.
+		l := even.OneOf(t, editable...)
+		s.Steps[len(s.Steps)-1].Settle = true
+		s.Steps = append(s.Steps, Step{Edit: l.name, Patch: even.OneOf(t, l.edits...)})
+		return s
+	}
 	for range even.OneOf(t, 0, 1, 1, 2, 2, 3, 4, 6) {
 		pause(t, s.Steps)
 		if extra != nil && (len(lives) == 0 || even.Chance(t, 40)) {
@@ -197,15 +206,16 @@ func (c cast) choose(t *rapid.T) []subject {
 	for _, s := range c.subjects {
 		byKind[s.Object.GetKind()] = append(byKind[s.Object.GetKind()], s.Object)
 	}
-	chosen := map[*unstructured.Unstructured]bool{}
+	chosen := map[string]*unstructured.Unstructured{}
 	for _, s := range c.subjects {
 		if ofKind := byKind[s.Object.GetKind()]; ofKind[0] == s.Object {
 			for range 1 + even.Int(t, mostOfOneKind) {
-				chosen[even.OneOf(t, ofKind...)] = true
+				object := even.OneOf(t, ofKind...)
+				chosen[NameOf(object)] = object
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(c.subjects), func(s subject) bool { return !chosen[s.Object] })
+	return slices.DeleteFunc(slices.Clone(c.subjects), func(s subject) bool { return chosen[NameOf(s.Object)] != s.Object })
 }
 
 // pause makes the last step wait: not at all, for part of a reconcile, or until all is quiet.

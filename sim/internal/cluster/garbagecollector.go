@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -10,6 +11,10 @@ import (
 
 	"github.com/squall/squall/sim/trace"
 )
+
+// lookUpDelay is for an object written with an owner that is in doubt. The real collector
+// asks the server under a rate limit, which paces an operator that keeps making such children.
+const lookUpDelay = 300 * time.Millisecond
 
 // collector deletes objects whose owners are gone, and carries out foreground and orphan deletions.
 type collector struct {
@@ -65,8 +70,11 @@ func (g *collector) observe(change *trace.Change) {
 		owner, ok := g.live[reference.UID]
 		return !ok || owner.waiting || owner.ref.Namespace != "" && owner.ref.Namespace != change.Namespace
 	})
-	if suspect || waiting || deletingWith(after, metav1.FinalizerOrphanDependents) {
+	switch {
+	case waiting || deletingWith(after, metav1.FinalizerOrphanDependents):
 		g.queue.add(change.Ref)
+	case suspect:
+		g.queue.at(change.Ref, g.host.Now().Add(lookUpDelay))
 	}
 }
 
