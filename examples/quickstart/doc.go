@@ -1,0 +1,3 @@
+// Package quickstart is a small operator in kubebuilder's layout, and the ways to test it
+// with Squall. Start with property_test.go.
+package quickstart
