@@ -23,6 +23,7 @@ func (f Fault) String() string {
 	add(f.Lag != 0, "lag %s", short(f.Lag))
 	add(f.Notice != 0, "notice %s", short(f.Notice))
 	add(f.Down != 0, "down %s", short(f.Down))
+	add(f.Runs != 0, "runs %s", short(f.Runs))
 	add(f.Offset != 0, "offset %s", short(f.Offset))
 	add(f.Every != 0, "every %s", short(f.Every))
 	add(f.Skip != 0, "skipping %d", f.Skip)

@@ -43,6 +43,8 @@ type Fault struct {
 	Notice time.Duration `yaml:"notice,omitempty"`
 	// Down is how long a process, watch, node or object stays away.
 	Down time.Duration `yaml:"down,omitempty"`
+	// Runs is how long a container runs before it exits.
+	Runs time.Duration `yaml:"runs,omitempty"`
 	// Offset is how far a clock is ahead or, if negative, behind.
 	Offset time.Duration `yaml:"offset,omitempty"`
 	// Before makes a crash come ahead of the selected write instead of behind it.

@@ -104,7 +104,8 @@ func TestGeneratedFaults(t *testing.T) {
 			require.Equal(t, f, read)
 		}
 	}
-	assert.Len(t, drawn, len(table))
+	assert.Len(t, drawn, len(table)-1)
+	assert.NotContains(t, drawn, ContainerExit)
 	assert.Greater(t, len(distinct), draws*3/4)
 	assert.Equal(t, generator.Example(7), generator.Example(7))
 }
@@ -127,6 +128,9 @@ func TestGeneratedFaultsFireUnderAnotherSeed(t *testing.T) {
 func TestGeneratorKeepsToItsKinds(t *testing.T) {
 	calm := play(t, 0)
 	for _, k := range table {
+		if k.name == ContainerExit {
+			continue
+		}
 		kinds := []string{k.name}
 		if k.name == StaleReplica {
 			kinds = append(kinds, Crash, Recreate)

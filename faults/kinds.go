@@ -27,6 +27,7 @@ const (
 	KubeletReject  = "kubelet-reject"
 	CrashLoop      = "crash-loop"
 	ContainerCrash = "container-crash"
+	ContainerExit  = "container-exit"
 	OOMKill        = "oom-kill"
 	Eviction       = "eviction"
 	PodChurn       = "pod-churn"
@@ -81,6 +82,7 @@ var table = []*kind{
 	&kubeletReject,
 	&crashLoop,
 	&containerCrash,
+	&containerExit,
 	&oomKill,
 	&eviction,
 	&podChurn,

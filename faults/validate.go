@@ -86,7 +86,7 @@ func (k *kind) checkKeys(f Fault) *FieldError {
 		{"match.namespace", m.Namespace != ""}, {"match.name", m.Name != ""}, {"match.labels", len(m.Labels) > 0},
 		{"times", f.Times != 0}, {"skip", f.Skip != 0}, {"retryAfter", f.RetryAfter != 0}, {"hint", f.Hint != ""},
 		{"code", f.Code != 0}, {"lag", f.Lag != 0}, {"every", f.Every != 0}, {"notice", f.Notice != 0},
-		{"down", f.Down != 0}, {"offset", f.Offset != 0}, {"before", f.Before},
+		{"down", f.Down != 0}, {"runs", f.Runs != 0}, {"offset", f.Offset != 0}, {"before", f.Before},
 	} {
 		if field.set && !k.accepts(field.key) {
 			return problem(field.key, "%s does not take it; it takes after, nth, delay, for, %s",
@@ -105,7 +105,7 @@ type field[T any] struct {
 func (f *Fault) durations() []field[time.Duration] {
 	return []field[time.Duration]{
 		{"delay", &f.Delay}, {"for", &f.For}, {"retryAfter", &f.RetryAfter}, {"lag", &f.Lag},
-		{"every", &f.Every}, {"notice", &f.Notice}, {"down", &f.Down},
+		{"every", &f.Every}, {"notice", &f.Notice}, {"down", &f.Down}, {"runs", &f.Runs},
 	}
 }
 
