@@ -11,12 +11,8 @@ import (
 	"github.com/squall/squall/sim/trace"
 )
 
-const (
-	// A controller that waits this long for its cache to show a create may give up on it.
-	expectationPatience = 25 * time.Second
-	// A spec that stood this long in a reference run was acted on.
-	specActedOn = 2 * time.Second
-)
+// A controller that waits this long for its cache to show a create may give up on it.
+const expectationPatience = 25 * time.Second
 
 func checkNoDuplicates(e *Evidence) {
 	for _, pair := range e.pairs() {
@@ -51,9 +47,9 @@ func hurried(side outcome.Side) bool {
 	for i := 1; i < len(moments); i++ {
 		settled := slices.ContainsFunc(side.Run.All(trace.Settled), func(s *trace.Event) bool { return s.Seq > moments[i-1].Seq && s.Seq < moments[i].Seq })
 		working := slices.ContainsFunc(side.Family(), func(o *history.Object) bool {
-			return o.Created().Seq < moments[i].Seq && moments[i].At-o.Created().At < specActedOn
+			return o.Created().Seq < moments[i].Seq && moments[i].At-o.Created().At < outcome.SpecActedOn
 		})
-		if !settled && (working || moments[i].At-moments[i-1].At < specActedOn) {
+		if !settled && (working || moments[i].At-moments[i-1].At < outcome.SpecActedOn) {
 			return true
 		}
 	}

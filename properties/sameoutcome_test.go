@@ -26,12 +26,15 @@ func TestSameOutcome(t *testing.T) {
 	failed := func(also ...func(*tracetest.Builder, *unstructured.Unstructured)) func(*tracetest.Builder) {
 		return servedWidget(2, "{phase: Failed}", pastEveryDeadline, also...)
 	}
-	resize := func(from, to string, wait time.Duration) func(*tracetest.Builder) {
+	resize := func(from, to string, wait time.Duration, moreSpecs ...string) func(*tracetest.Builder) {
 		return servedWidget(1, running, wait, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
 			claim := &corev1.PersistentVolumeClaim{ObjectMeta: tracetest.Meta("data-web-0", nil)}
 			claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse(from)}
 			b.Put("statefulset-controller", claim)
 			b.Put(trace.User, tracetest.Set(widget, "spec", "{size: 15}"))
+			for _, spec := range moreSpecs {
+				b.Put(trace.User, tracetest.Set(widget, "spec", spec))
+			}
 			claim.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse(to)
 			b.Put(theOperator, claim)
 		})
@@ -50,6 +53,7 @@ func TestSameOutcome(t *testing.T) {
 		{name: "stale count", references: reference, run: servedWidget(2, `{phase: Running, readyReplicas: 1}`, pastEveryDeadline), violation: "status.readyReplicas 1, against 2"},
 		{name: "surplus child", references: reference, run: servedWidget(3, running, pastEveryDeadline), violation: "3 live pods, against 2"},
 		{name: "unfinished resize", references: against(resize("10Gi", "15Gi", time.Minute)), run: resize("10Gi", "10Gi", pastEveryDeadline), violation: "storage 10Gi, against 15Gi"},
+		{name: "edit taken back at once", references: against(resize("10Gi", "15Gi", time.Minute, "{size: 10}")), run: resize("10Gi", "10Gi", pastEveryDeadline, "{size: 10}")},
 		{name: "field that the edit does not move", references: against(resize("10Gi", "10Gi", time.Minute)), run: resize("15Gi", "15Gi", pastEveryDeadline)},
 		{name: "failure only in the history", references: succeeded, run: history("[{state: SchedulingFailure}]", pastEveryDeadline), violation: "SchedulingFailure"},
 		{name: "recovered from a failure", references: succeeded, run: history("[{state: Error}, {state: Succeeded}]", pastEveryDeadline)},

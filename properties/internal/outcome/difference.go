@@ -14,6 +14,9 @@ import (
 	"github.com/squall/squall/sim/trace"
 )
 
+// SpecActedOn is how long a spec must stand in a reference run to have been acted on.
+const SpecActedOn = 2 * time.Second
+
 // Difference is one way in which a subject differs from all its references.
 type Difference struct {
 	// Cause holds no names of objects.
@@ -266,7 +269,8 @@ func (s Side) intended(ref trace.Ref) Fields {
 	if edits := s.Edits(); len(edits) > 0 {
 		edit := edits[len(edits)-1]
 		earlier := s.Run.Named(ref, edit.Seq)
-		if earlier == nil || earlier.At(edit.Seq) == nil {
+		// What follows two edits in a row may answer the first, which a slower run skips.
+		if earlier == nil || earlier.At(edit.Seq) == nil || len(edits) > 1 && edit.At-edits[len(edits)-2].At < SpecActedOn {
 			return nil
 		}
 		before := Flatten(earlier.At(edit.Seq))

@@ -13,7 +13,7 @@ steps:
   - apply: Cluster/small
 faults:
   - kind: kubelet-reject
-    for: 25s
+    times: 120
 manifests:
   - apiVersion: patterns.squall.test/v1
     kind: Cluster

@@ -10,8 +10,11 @@ defects: [stale-cache-false-failure]
 finding:
   invariant: same-outcome
 seed: 1
+# Three tasks, since one now and then loses this race in a reference run too, and is then not compared.
 steps:
   - apply: Task/stream
+  - apply: Task/ingest
+  - apply: Task/export
 faults:
   - kind: watch-lag
     match: {resource: pods}
@@ -22,3 +25,11 @@ manifests:
     kind: Task
     metadata: {name: stream}
     spec: {image: stream}
+  - apiVersion: patterns.squall.test/v1
+    kind: Task
+    metadata: {name: ingest}
+    spec: {image: ingest}
+  - apiVersion: patterns.squall.test/v1
+    kind: Task
+    metadata: {name: export}
+    spec: {image: export}
