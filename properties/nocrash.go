@@ -2,12 +2,12 @@ package properties
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/squall/squall/internal/stack"
 	"github.com/squall/squall/properties/internal/history"
 	"github.com/squall/squall/sim/trace"
 )
@@ -18,8 +18,6 @@ const operatorStartUp = time.Minute
 var (
 	leaseLossMessage = regexp.MustCompile(`(?i)leader ?election lost|(lost|losing) (the |its )?(leader|lease)|(leadership|lease) (was )?lost|stopped leading`)
 	cacheSyncMessage = regexp.MustCompile(`(?i)caches? .*sync|sync.* caches?`)
-	stackFrameLine   = regexp.MustCompile(`(?m)^(\S.*)\n\t(\S.*\.go:\d+)`)
-	libraryFunction  = regexp.MustCompile(`^(created by )?(panic\(|k8s\.io/|sigs\.k8s\.io/controller-runtime/|github\.com/squall/squall/(sim|internal)[./]|(runtime|internal|sync|time|testing|reflect|context|net|encoding)[./])`)
 )
 
 func checkNoCrash(e *Evidence) {
@@ -30,9 +28,9 @@ func checkNoCrash(e *Evidence) {
 		story := []*trace.Event{lastFaultBefore(h, event), event}
 		switch {
 		case event.Name == trace.ProcessPanicked && !leaseLossMessage.MatchString(message):
-			e.Violate(cmp.Or(crashSite(event.Stack), "panic"), story, "%s panicked: %s", h.Who(event.Process), message)
+			e.Violate(cmp.Or(stack.Site(event.Stack), "panic"), story, "%s panicked: %s", h.Who(event.Process), message)
 		case event.Name == trace.ProcessStuck:
-			e.Violate(cmp.Or(crashSite(event.Stack), "stuck"), story, "%s is stuck: %s", h.Who(event.Process), cmp.Or(message, "it deadlocked or spun"))
+			e.Violate(cmp.Or(stack.Site(event.Stack), "stuck"), story, "%s is stuck: %s", h.Who(event.Process), cmp.Or(message, "it deadlocked or spun"))
 		case event.Name == trace.ProcessExited && h.IsOperator(event.Process) && !exitExpected(h, event):
 			e.Violate("exit", story, "%s exited by itself: %s", h.Who(event.Process), cmp.Or(message, "it gave no error"))
 		}
@@ -46,19 +44,6 @@ func lastFaultBefore(h *history.History, event *trace.Event) *trace.Event {
 		}
 	}
 	return nil
-}
-
-// crashSite returns the innermost line of a stack that is outside the libraries.
-func crashSite(stack string) string {
-	if i := strings.LastIndex(stack, "\npanic("); i >= 0 {
-		stack = stack[i+1:] // Above it are the handlers that recovered.
-	}
-	for _, frame := range stackFrameLine.FindAllStringSubmatch(stack, -1) {
-		if !libraryFunction.MatchString(frame[1]) {
-			return path.Join(path.Base(path.Dir(frame[2])), path.Base(frame[2]))
-		}
-	}
-	return ""
 }
 
 func exitExpected(h *history.History, exit *trace.Event) bool {

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	coordinationv1 "k8s.io/api/coordination/v1"
 
+	"github.com/squall/squall/internal/stack"
 	"github.com/squall/squall/internal/tracetest"
 	"github.com/squall/squall/sim/trace"
 )
@@ -24,7 +25,7 @@ k8s.io/client-go/tools/cache.(*processorListener).run()
 `
 
 func TestNoCrashNamesTheLineThatPanicked(t *testing.T) {
-	assert.Equal(t, "controller/events.go:42", crashSite(recoveredPanicStack))
+	assert.Equal(t, "controller/events.go:42", stack.Site(recoveredPanicStack))
 }
 
 func TestNoCrash(t *testing.T) {

@@ -2,11 +2,10 @@ package report
 
 import (
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/squall/squall/internal/stack"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -170,22 +169,12 @@ func shorten(lines []line, limit int, kept func(line) bool) []line {
 	return short
 }
 
-var (
-	stackFrame   = regexp.MustCompile(`(?m)^(\S.*)\n\t(\S.*\.go:\d+)`)
-	libraryFrame = regexp.MustCompile(`^(panic$|k8s\.io/|sigs\.k8s\.io/controller-runtime/|github\.com/squall/squall/(sim|internal)[./]|(runtime|internal|sync|time|testing|reflect|context|net|encoding)[./])`)
-	arguments    = regexp.MustCompile(`\([^()]*\)$| in goroutine \d+$`)
-)
-
 // usefulFrames returns the innermost frames outside the libraries or, failing that, any.
-func usefulFrames(stack string) []string {
-	if i := strings.LastIndex(stack, "\npanic("); i >= 0 {
-		stack = stack[i+1:] // Above it are the handlers that recovered.
-	}
+func usefulFrames(printed string) []string {
 	var own, all []string
-	for _, match := range stackFrame.FindAllStringSubmatch(stack, -1) {
-		function := arguments.ReplaceAllString(strings.TrimPrefix(match[1], "created by "), "")
-		frame := path.Base(function) + "  " + path.Join(path.Base(path.Dir(match[2])), path.Base(match[2]))
-		if all = append(all, frame); !libraryFrame.MatchString(function) && !slices.Contains(own, frame) {
+	for _, f := range stack.Frames(printed) {
+		frame := f.Function + "  " + f.Line
+		if all = append(all, frame); !f.Library && !slices.Contains(own, frame) {
 			own = append(own, frame)
 		}
 	}

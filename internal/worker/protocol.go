@@ -83,6 +83,8 @@ type Result struct {
 	// not, Complaint may say why.
 	Reconciled bool   `json:"reconciled,omitempty"`
 	Complaint  string `json:"complaint,omitempty"`
+	// Samples has the objects that the workload tried to write, by name.
+	Samples map[string]Sample `json:"samples,omitempty"`
 
 	Failure  *Failure  `json:"failure,omitempty"`
 	Warnings []Problem `json:"warnings,omitempty"`
@@ -96,6 +98,13 @@ type Result struct {
 	// Hung means that the worker cannot be trusted with another run.
 	Hung        bool   `json:"hung,omitempty"`
 	MemoryBytes uint64 `json:"memoryBytes,omitempty"`
+}
+
+// Sample is how the API server took one of the workload's objects.
+type Sample struct {
+	Accepted bool   `json:"accepted,omitempty"`
+	Refusals int    `json:"refusals,omitempty"`
+	Reason   string `json:"reason,omitempty"`
 }
 
 // Problem is a violation or a warning.

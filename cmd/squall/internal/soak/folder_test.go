@@ -115,6 +115,17 @@ func TestCausesThatNeverRepeatDoNotGrowTheRecord(t *testing.T) {
 	assert.Equal(t, 50, r.Findings[mostGroups].Count)
 }
 
+func TestASampleThatIsAlwaysRefusedIsNoPass(t *testing.T) {
+	run := func(sample worker.Sample) outcome {
+		return outcome{Result: worker.Result{Reconciled: true, Fired: map[string]int{"throttle": 1}, Samples: map[string]worker.Sample{"widgets/a": sample}}}
+	}
+	refused := run(worker.Sample{Refusals: 1, Reason: "spec.size: too big"})
+	r := addAll(t, newTestRecord(), refused, refused)
+	assert.Empty(t, r.untested())
+	assert.Contains(t, addAll(t, r, refused).untested()[0], "widgets/a was never accepted in 3 runs, so it was not tested: spec.size: too big")
+	assert.Empty(t, addAll(t, r, run(worker.Sample{Accepted: true}), refused, refused, refused).untested())
+}
+
 func TestShardsMergeAndCopiesDoNot(t *testing.T) {
 	first := addAll(t, newTestRecord(), failing("x", 3), failing("y", 1))
 	shorter := addAll(t, newTestRecord(), failing("x", 3))

@@ -19,6 +19,7 @@ const (
 	mostGroups  = 200
 	otherCauses = "other causes"
 	mostSeeds   = 20
+	mostSamples = 500
 )
 
 // Record is all that a soak knows. It is the content of its folder's soak.json.
@@ -62,10 +63,11 @@ type Suite struct {
 	// Package is an import path, or empty for a built-in target.
 	Package string `json:"package,omitempty"`
 	// Runs are counted in the order of their seeds, so this is also where to go on from.
-	Runs       int    `json:"runs"`
-	Reconciled bool   `json:"reconciled"`
-	Complaint  string `json:"complaint,omitempty"`
-	AnyFired   bool   `json:"anyFired"`
+	Runs       int                      `json:"runs"`
+	Reconciled bool                     `json:"reconciled"`
+	Complaint  string                   `json:"complaint,omitempty"`
+	AnyFired   bool                     `json:"anyFired"`
+	Samples    map[string]worker.Sample `json:"samples,omitempty"`
 }
 
 // Group is the runs of one suite that ended alike, and the smallest of them.
@@ -148,6 +150,7 @@ func (r *Record) tally(suite *Suite, seed uint64, o outcome) {
 	suite.Runs++
 	suite.Reconciled, suite.AnyFired = suite.Reconciled || o.Reconciled, suite.AnyFired || len(o.Fired) > 0
 	suite.Complaint = cmp.Or(suite.Complaint, o.Complaint)
+	suite.addSamples(o.Samples)
 	r.Simulated += o.Simulated
 	r.WorkersLost += o.workersLost
 	for _, invariant := range o.Judged {
@@ -168,6 +171,21 @@ func (r *Record) tally(suite *Suite, seed uint64, o outcome) {
 	if o.Differed {
 		if r.Differed++; r.Differed <= mostSeeds {
 			r.DifferedSeeds = append(r.DifferedSeeds, seed)
+		}
+	}
+}
+
+func (s *Suite) addSamples(samples map[string]worker.Sample) {
+	if s.Samples == nil {
+		s.Samples = map[string]worker.Sample{}
+	}
+	for name, sample := range samples {
+		switch before, known := s.Samples[name]; {
+		case before.Accepted, !known && len(s.Samples) >= mostSamples:
+		case sample.Accepted:
+			s.Samples[name] = sample
+		default:
+			s.Samples[name] = worker.Sample{Refusals: before.Refusals + sample.Refusals, Reason: cmp.Or(before.Reason, sample.Reason)}
 		}
 	}
 }

@@ -127,9 +127,13 @@ func fatalOutcome(d *death, scenario string, workersLost int) outcome {
 		o.Inconclusive = d.Error()
 		return o
 	}
+	story := "no-crash: " + d.message + "\n\n"
+	for _, fault := range parsed.Faults {
+		story += "  fault   " + fault.String() + "\n"
+	}
 	o.Failure = &worker.Failure{
 		Problem: worker.Problem{Invariant: "no-crash", Cause: d.cause, Message: d.message},
-		Story:   "no-crash: " + d.message + "\n\n" + d.detail, Steps: len(parsed.Steps), Faults: len(parsed.Faults),
+		Story:   story + d.detail, Steps: len(parsed.Steps), Faults: len(parsed.Faults),
 	}
 	return o
 }

@@ -76,14 +76,15 @@ func TestAnOperatorThatPrintsStillPasses(t *testing.T) {
 
 func TestEachSuiteGetsItsShareAndItsFindingReplays(t *testing.T) {
 	t.Parallel()
-	o := optionsFor("pair", t.TempDir(), 41)
+	o := optionsFor("pair", t.TempDir(), 21)
 	o.Workers = 2
 	s := soakWith(t, o)
-	assert.Equal(t, []int{21, 20}, []int{s.record.Suites[0].Runs, s.record.Suites[1].Runs})
+	assert.Equal(t, []int{11, 10}, []int{s.record.Suites[0].Runs, s.record.Suites[1].Runs})
 	require.NotEmpty(t, s.Findings)
 	f := s.Findings[0]
 	assert.Equal(t, "pair.TestSubject/pair#2", f.Suite)
-	assert.Equal(t, []int{1, 1}, []int{f.Steps, f.Faults})
+	assert.Equal(t, 1, f.Faults)
+	assert.Contains(t, s.String(), "shrunk from")
 	assert.Greater(t, countRuns(s.record.Findings), len(s.Findings), "repeats are counted in their group")
 	assert.Contains(t, s.String(), f.Replay)
 	output, err := replay(t, f)
@@ -93,7 +94,7 @@ func TestEachSuiteGetsItsShareAndItsFindingReplays(t *testing.T) {
 
 func TestFailFastCountsUpToTheFirstFindingAfreshEachTime(t *testing.T) {
 	t.Parallel()
-	o := optionsFor("forgets", t.TempDir(), 200)
+	o := optionsFor("panics", t.TempDir(), 200)
 	o.Plan.FailFast = true
 	first := soakWith(t, o)
 	o.Workers = 3
@@ -108,8 +109,7 @@ func TestFailFastCountsUpToTheFirstFindingAfreshEachTime(t *testing.T) {
 
 func TestAnInterruptedSoakGoesOn(t *testing.T) {
 	t.Parallel()
-	o := optionsFor("forgets", t.TempDir(), 20)
-	o.Plan.Seed = new(uint64(11))
+	o := optionsFor("panics", t.TempDir(), 12)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	o.Progress = onLine{"found", func(string) { interrupt() }}
@@ -124,7 +124,7 @@ func TestAnInterruptedSoakGoesOn(t *testing.T) {
 	o.Progress = io.Discard
 	after := soakWith(t, o)
 	assert.Equal(t, before.Folder, after.Folder)
-	assert.Equal(t, 20, after.Runs)
+	assert.Equal(t, 12, after.Runs)
 	assert.Equal(t, before.Findings[0].File, after.Findings[0].File)
 	saved, err := scenarios.Load(after.Findings[0].File)
 	require.NoError(t, err)
@@ -220,9 +220,9 @@ func TestAFullDiskStopsTheSoakAndLosesNothing(t *testing.T) {
 		t.Skip("needs /dev/full")
 	}
 	t.Parallel()
-	o := optionsFor("forgets", t.TempDir(), 0)
+	o := optionsFor("panics", t.TempDir(), 0)
 	o.Progress = onLine{"found", func(string) {
-		file := filepath.Join(o.Out, "forgets-seed1", RecordFile)
+		file := filepath.Join(o.Out, "panics-seed1", RecordFile)
 		require.NoError(t, os.Remove(file))
 		require.NoError(t, os.Symlink("/dev/full", file))
 	}}

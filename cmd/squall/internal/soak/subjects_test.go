@@ -59,11 +59,16 @@ var (
 
 func subjects() map[string][]properties.Suite {
 	sound, idle, unhit := suiteOf(mirror.Program(mirror.Sound)), suiteOf(sim.Manager(scheme.Scheme, func(ctrl.Manager) error { return nil })), suiteOf(mirror.Program(mirror.Sound))
+	panics := misbehaving(func(err error) {
+		if err != nil {
+			panic(err)
+		}
+	})
 	unhit.Faults = []string{faults.InitCrash}
 	return map[string][]properties.Suite{
 		"sound":       {sound},
-		"forgets":     {suiteOf(mirror.Program(mirror.DropsErrors))},
-		"pair":        {sound, suiteOf(mirror.Program(mirror.DropsErrors))},
+		"panics":      {panics},
+		"pair":        {sound, panics},
 		"idle":        {idle},
 		"unhit":       {unhit},
 		"headless":    {suiteOf(nil)},
