@@ -35,6 +35,10 @@ func Eventually(name string, holds func(*State) error) Invariant {
 
 func checkGoalKept(e *Evidence, cause string, holds func(*State) error) {
 	deadline := e.Deadline()
+	if e.rules.realTime && e.rules.deadline() > longestRealQuiet && holdsAtEnd(e, holds) {
+		e.provisional = true
+		return
+	}
 	if e.Await(deadline) {
 		return
 	}

@@ -33,6 +33,8 @@ type Evidence struct {
 	judged     bool
 	compared   bool
 	awaited    time.Duration
+	// provisional is set for a goal that holds now, in a run that cannot last until its deadline.
+	provisional bool
 }
 
 // References returns runs of the same workload without the faults that should be

@@ -8,6 +8,7 @@ import (
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/trace"
 )
 
 const (
@@ -45,22 +46,40 @@ func (r *Runner) realQuietPeriod(w *sim.World, run run) {
 	l := levers.Of(w)
 	limit := l.Elapsed() + longestRealQuiet
 	w.Advance(max(run.atLeast-l.Elapsed(), 0))
-	for _ = l.SettleWithin(time.Minute); run.judged && l.Elapsed() < limit && !l.CutShort(); _ = l.SettleWithin(time.Minute) {
-		if judgement := r.suite.Rules.Judge(w.Trace(), run.references...); len(judgement.Violations) > 0 || len(judgement.undecided) == 0 {
+	_ = l.SettleWithin(time.Minute)
+	for run.judged && !l.CutShort() {
+		judgement := r.suite.Rules.Judge(w.Trace(), run.references...)
+		if len(judgement.Violations) > 0 || len(judgement.undecided) == 0 || l.Elapsed() >= limit {
+			for _, name := range judgement.provisional {
+				l.Record(&trace.Event{Type: trace.Note, Message: fmt.Sprintf(
+					"%s held when the run ended, but was not followed to its deadline of %v", name, r.suite.Rules.deadline())})
+			}
 			return
 		}
 		w.Advance(realExtension)
+		_ = l.SettleWithin(time.Minute)
 	}
 }
 
-// undecided explains each invariant that a run on the real clock was too short for.
-func (r *Runner) undecided(judgement Judgement) []string {
+func holdsAtEnd(e *Evidence, holds func(*State) error) bool {
+	state := newEmptyState()
+	for _, write := range e.history().All(trace.Write) {
+		state.apply(write.Change)
+	}
+	return state.ask(holds, e.Trace.Start.Add(e.Trace.Duration())) == nil
+}
+
+// undecided says why a run on the real clock was too short to count as a pass.
+func (r *Runner) undecided(scenario scenarios.Scenario, judgement Judgement) []string {
 	if r.world.Backend == sim.Virtual {
 		return nil
 	}
 	var reasons []string
 	for _, name := range judgement.undecided {
 		reasons = append(reasons, fmt.Sprintf("undecided: %s was still waiting %v after healing, which is all that a run in real time allows", name, longestRealQuiet))
+	}
+	if f := scenario.Finding; f != nil && !slices.Contains(judgement.Judged, f.Invariant) && !slices.Contains(judgement.undecided, f.Invariant) {
+		reasons = append(reasons, fmt.Sprintf("undecided: the scenario is about %s, which could judge nothing in so short a run", f.Invariant))
 	}
 	return reasons
 }

@@ -54,6 +54,8 @@ type Rules struct {
 	// IgnoreProbes are probe paths left out by no-stale-entries and bounded-growth,
 	// with all that is under them: "Reconciler.recent". A * stands for any text.
 	IgnoreProbes []string
+
+	realTime bool
 }
 
 func (r *Rules) deadline() time.Duration { return cmp.Or(r.Deadline, defaultDeadline) }
@@ -89,6 +91,8 @@ type Judgement struct {
 	awaited time.Duration
 	// undecided names the invariants that wait for it.
 	undecided []string
+	// provisional names the goals that hold now, but whose deadline real time cannot reach.
+	provisional []string
 	// compared is true if a violation rests on a reference run.
 	compared bool
 }
@@ -110,6 +114,9 @@ func (r Rules) Judge(t *trace.Trace, references ...*trace.Trace) Judgement {
 		}
 		if e.judged {
 			j.Judged = append(j.Judged, invariant.Name)
+		}
+		if e.provisional {
+			j.provisional = append(j.provisional, invariant.Name)
 		}
 		if e.awaited > 0 {
 			j.undecided = append(j.undecided, invariant.Name)

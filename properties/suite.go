@@ -60,12 +60,16 @@ type Runner struct {
 // NewRunner checks a suite and reads its samples.
 func NewRunner(suite Suite) (*Runner, error) {
 	r := &Runner{suite: suite, world: suite.World}
+	r.suite.Rules.realTime = r.world.Backend != sim.Virtual
 	r.world.CRDs = slices.Concat(suite.CRDs, suite.World.CRDs)
 	if suite.Operator != nil {
 		r.world.Operators = slices.Concat([]sim.Operator{{Program: suite.Operator, Replicas: suite.Replicas}}, suite.World.Operators)
 	}
 	if len(r.world.Operators) == 0 {
 		return nil, errors.New("the suite has no operator: set Suite.Operator with sim.Manager or sim.Client")
+	}
+	if slices.Contains(suite.Tolerate, "") {
+		return nil, errors.New("the list in Suite.Tolerate has an empty text, which would accept everything")
 	}
 	if err := errors.Join(r.chooseFaults(), checkRules(suite.Rules)); err != nil {
 		return nil, err
