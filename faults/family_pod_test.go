@@ -101,6 +101,27 @@ func TestStruckPods(t *testing.T) {
 	}
 }
 
+func TestEachSelectedContainerExitsAfterItsOwnTime(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		job := func(name, role string) *corev1.Pod {
+			pod := server(name, role)
+			pod.Spec.RestartPolicy = corev1.RestartPolicyNever
+			return pod
+		}
+		s.inject(Fault{Kind: ContainerExit, Match: workers, Runs: time.Minute})
+		s.apply(job("head", "head"), job("a", "worker"))
+		s.Advance(40 * time.Second)
+		s.apply(job("b", "worker"))
+		s.Advance(40 * time.Second)
+		assert.Regexp(t, "^Succeeded.*main:Completed:0", summary(s.pod("a")))
+		assert.Regexp(t, "^Running", summary(s.pod("b")))
+		s.Advance(40 * time.Second)
+		assert.Regexp(t, "^Succeeded", summary(s.pod("b")))
+		assert.Regexp(t, "^Running", summary(s.pod("head")))
+		assert.Len(t, s.hits(), 2)
+	})
+}
+
 func TestChurnWaitsForPodsAndKeepsItsPace(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		s.inject(Fault{Kind: PodChurn, Every: 20 * time.Second, Times: 2})

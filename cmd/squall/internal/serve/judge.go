@@ -15,9 +15,11 @@ import (
 func (s *session) judge(record *trace.Trace) properties.Outcome {
 	o := properties.Outcome{Scenario: s.Scenario, Trace: record, Verdict: properties.Pass, Judgement: s.Suite.Rules.Judge(record)}
 	unmodelled := len(slices.Collect(record.Of(trace.Unmodelled))) > 0
+	_, mask := record.Redacted()
 	findings := slices.Concat(o.Violations, o.Warnings)
 	o.Violations, o.Warnings = nil, nil
 	for _, v := range findings {
+		v.Message = mask(v.Message)
 		tells := func(fits func(*trace.Event) bool) bool {
 			return slices.ContainsFunc(v.Events, func(seq int) bool { return fits(record.Events[seq]) })
 		}
