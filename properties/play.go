@@ -196,7 +196,7 @@ func (r *Runner) conclude(scenario scenarios.Scenario, record *trace.Trace, judg
 	}
 	if len(o.Violations) > 0 {
 		o.Verdict = Fail
-	} else if o.Inconclusive = append(r.gaps(record), r.undecided(judgement)...); len(o.Inconclusive) > 0 {
+	} else if o.Inconclusive = append(r.gaps(record), r.undecided(scenario, judgement)...); len(o.Inconclusive) > 0 {
 		o.Verdict = Inconclusive
 	}
 	o.hideSecrets()
