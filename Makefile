@@ -4,7 +4,7 @@ EXACT_GO := go run ./internal/exact/cmd/exactgo
 EXAMPLES := $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
 SOAK ?= --for 1h
 
-.PHONY: demo build test test-exact lint conformance real-clients examples soak
+.PHONY: demo build test test-exact lint conformance real-clients examples soak bench
 
 demo: build
 	@printf '\n== 1. Search the Spark operator, with a reported defect switched on\n\n'
@@ -41,3 +41,8 @@ examples:
 
 soak: build
 	bin/squall soak $(SOAK)
+
+bench: build
+	@set -e; KUBEBUILDER_ASSETS=$$(scripts/kube-assets.sh); export KUBEBUILDER_ASSETS; \
+	$(EXACT_GO) test -vet=off -count=1 ./sim/internal/bench -out "$(CURDIR)/out/bench.json" -squall "$(CURDIR)/bin/squall"
+	@cat out/bench.json

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -38,10 +39,15 @@ func Check(t *testing.T, suite Suite) {
 // alone. From Ginkgo, pass the *testing.T that RunSpecs was given, and set [Suite.Name].
 func Verify(t *testing.T, suite Suite) error {
 	t.Helper()
-	if takenBySoak(t, suite) {
+	id := identify(t, suite)
+	if takenBySoak(t, suite, id) {
 		return nil
 	}
-	c, err := newCheck(t, suite)
+	if !id.chosen() {
+		t.Logf("passing over the suite %s, which -squall.suite does not name", id)
+		return nil
+	}
+	c, err := newCheck(t, suite, id)
 	if err != nil {
 		return err
 	}
@@ -61,13 +67,14 @@ func Verify(t *testing.T, suite Suite) error {
 type check struct {
 	*Runner
 	t      *testing.T
+	id     suiteID
 	folder string
 	// known are the bugs that saved scenarios mark as not fixed yet.
 	known []scenarios.Finding
 	tally tally
 }
 
-func newCheck(t *testing.T, suite Suite) (*check, error) {
+func newCheck(t *testing.T, suite Suite, id suiteID) (*check, error) {
 	backend, err := sim.ParseBackend(*backendFlag)
 	switch {
 	case err != nil:
@@ -77,15 +84,18 @@ func newCheck(t *testing.T, suite Suite) (*check, error) {
 	case backend != sim.Virtual:
 		suite.World.Backend = backend
 	}
+	if *deadlineFlag < 0 {
+		return nil, fmt.Errorf("-squall.deadline is %v, and cannot be negative", *deadlineFlag)
+	}
+	suite.Rules.Deadline = cmp.Or(*deadlineFlag, suite.Rules.Deadline)
 	runner, err := NewRunner(suite)
 	if err != nil {
 		return nil, err
 	}
-	name := cmp.Or(suite.Name, t.Name())
 	if *isolateFlag && !isolatedChild() {
-		runner.isolated = &isolation{test: testPattern(t), suite: name}
+		runner.isolated = &isolation{test: testPattern(t), suite: id.String()}
 	}
-	return &check{Runner: runner, t: t, folder: savedFolder(name)}, nil
+	return &check{Runner: runner, t: t, id: id, folder: id.folder()}, nil
 }
 
 func savedFolder(name string) string {
@@ -119,7 +129,11 @@ func (c *check) playFile(path string) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	return c.Play(c.t, scenario)
+	outcome, err := c.Play(c.t, scenario)
+	if err == nil && len(scenario.Faults) > 0 && len(outcome.FaultsFired()) == 0 {
+		c.t.Logf("warning: no fault in %s fired; it may no longer match what the operator does", path)
+	}
+	return outcome, err
 }
 
 // savedFiles leaves out sub-folders, which belong to subtests.
@@ -180,9 +194,12 @@ func (c *check) expectFailure(outcome Outcome, file string) (err error) {
 	return cmp.Or(err, fmt.Errorf("%s is marked as a known bug, but %s no longer fails for that cause: if it is fixed, remove `known: true`", file, expected.Invariant))
 }
 
-// isKnown takes a finding with no cause to cover its whole invariant.
+var lineNumber = regexp.MustCompile(`\.go:\d+`)
+
+// isKnown takes a finding with no cause to cover its whole invariant. It passes over
+// line numbers, which any edit above the bug would change.
 func isKnown(v trace.Violation, known scenarios.Finding) bool {
-	return v.Invariant == known.Invariant && (known.Cause == "" || v.Cause == known.Cause)
+	return v.Invariant == known.Invariant && (known.Cause == "" || lineNumber.ReplaceAllString(v.Cause, "") == lineNumber.ReplaceAllString(known.Cause, ""))
 }
 
 // withoutKnown passes a run that hit a known bug, since what else it shows may follow from that.
@@ -251,7 +268,15 @@ func (c *check) command(flags ...string) string {
 	if exact.Enabled() {
 		tool = "squall"
 	}
-	return shell.Command(append([]string{tool, "test", "-run", testPattern(c.t)}, flags...)...)
+	command := []string{tool, "test"}
+	// With its package named, the command works from anywhere in the module.
+	if build, ok := debug.ReadBuildInfo(); ok && strings.HasSuffix(build.Path, ".test") && !strings.HasPrefix(build.Path, "command-line-arguments") {
+		command = append(command, strings.TrimSuffix(build.Path, ".test"))
+	}
+	if c.id.String() != c.id.test {
+		flags = append(flags, "-squall.suite="+c.id.String())
+	}
+	return shell.Command(slices.Concat(command, []string{"-run", testPattern(c.t)}, flags)...)
 }
 
 func (c *check) writeReport(o Outcome, path string) error {

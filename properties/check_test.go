@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,6 +21,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/internal/exact"
@@ -27,6 +29,7 @@ import (
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/trace"
 )
 
 func mirrorSuite(bug mirror.Bug) properties.Suite {
@@ -50,6 +53,12 @@ func TestPropertyASoundOperatorPasses(t *testing.T) { properties.Check(t, mirror
 
 func FuzzASoundOperator(f *testing.F) { properties.Fuzz(f, mirrorSuite(mirror.Sound)) }
 
+// verifyAgain stands for a later go test: with one name, the calls of a test share their saved files.
+func verifyAgain(t *testing.T, suite properties.Suite) error {
+	suite.Name = t.Name()
+	return properties.Verify(t, suite)
+}
+
 func TestAFailureIsShrunkSavedAndReplayedFirst(t *testing.T) {
 	t.Chdir(t.TempDir())
 	suite := mirrorSuite(mirror.DropsErrors)
@@ -57,8 +66,9 @@ func TestAFailureIsShrunkSavedAndReplayedFirst(t *testing.T) {
 	err := properties.Verify(t, suite)
 	require.Error(t, err)
 	file := savedFile(t)
-	assert.Contains(t, err.Error(), "to 1 step and 1 fault; replayed 5 of 5 times")
-	assert.Contains(t, err.Error(), "test -run '^"+t.Name()+"$' -squall.replay="+file)
+	// A dropped create needs only the apply, and a dropped update an edit too.
+	assert.Regexp(t, "to (1 step|2 steps) and 1 fault; replayed 5 of 5 times", err.Error())
+	assert.Contains(t, err.Error(), "squall/properties -run '^"+t.Name()+"$' -squall.replay="+file)
 	assert.Equal(t, !exact.Enabled(), strings.Contains(err.Error(), "stock runtime"))
 
 	saved, loadErr := scenarios.Load(file)
@@ -66,14 +76,14 @@ func TestAFailureIsShrunkSavedAndReplayedFirst(t *testing.T) {
 	assert.True(t, strings.HasPrefix(err.Error(), saved.Finding.Invariant+": "), err.Error())
 
 	suite.Faults = []string{faults.Latency} // the search alone would now pass
-	assert.ErrorContains(t, properties.Verify(t, suite), "-squall.replay="+file)
+	assert.ErrorContains(t, verifyAgain(t, suite), "-squall.replay="+file)
 
 	report := filepath.Join(t.TempDir(), "report.html")
 	setFlag(t, "squall.replay", file)
 	setFlag(t, "squall.report", report)
-	assert.ErrorContains(t, properties.Verify(t, suite), saved.Finding.Invariant)
+	assert.ErrorContains(t, verifyAgain(t, suite), saved.Finding.Invariant)
 	assert.FileExists(t, report)
-	assert.NoError(t, properties.Verify(t, mirrorSuite(mirror.Sound)))
+	assert.NoError(t, verifyAgain(t, mirrorSuite(mirror.Sound)))
 }
 
 func TestAKnownBugIsExpectedToFail(t *testing.T) {
@@ -84,9 +94,28 @@ func TestAKnownBugIsExpectedToFail(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(savedFile(t), []byte(strings.Replace(string(text), "finding:\n", "finding:\n  known: true\n", 1)), 0o600))
 
-	assert.NoError(t, properties.Verify(t, suite))
-	assert.ErrorContains(t, properties.Verify(t, mirrorSuite(mirror.Sound)), "if it is fixed, remove `known: true`")
+	assert.NoError(t, verifyAgain(t, suite))
+	assert.ErrorContains(t, verifyAgain(t, mirrorSuite(mirror.Sound)), "if it is fixed, remove `known: true`")
 }
+
+func TestAnEditAboveAKnownBugDoesNotLoseIt(t *testing.T) {
+	known := scenarios.Finding{Invariant: "no-crash", Cause: "controller/widget.go:88"}
+	assert.True(t, properties.IsKnown(trace.Violation{Invariant: "no-crash", Cause: "controller/widget.go:91"}, known))
+	assert.False(t, properties.IsKnown(trace.Violation{Invariant: "no-crash", Cause: "controller/gadget.go:88"}, known))
+}
+
+const refuseInKubePublic = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: refuse}
+webhooks:
+  - name: refuse.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig: {service: {namespace: system, name: webhook, path: /refuse}}
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kube-public}}
+    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]
+`
 
 func TestABrokenSuiteNamesItsCause(t *testing.T) {
 	widget := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "example.com/v1", "kind": "Widget"}}
@@ -109,6 +138,13 @@ func TestABrokenSuiteNamesItsCause(t *testing.T) {
 		"could not start: set-up failed: no tunnel": func(s *properties.Suite) {
 			s.Operator = sim.Manager(scheme.Scheme, func(ctrl.Manager) error { return errors.New("no tunnel") })
 		},
+		"the sample configmaps/kube-public/b was never accepted": func(s *properties.Suite) {
+			s.Runs, s.Workload.YAML = 12, []string{mirror.Sample, "{apiVersion: v1, kind: ConfigMap, metadata: {name: b, namespace: kube-public}}"}
+			s.World.InstallYAML = []string{refuseInKubePublic}
+			s.World.Webhooks = map[string]http.Handler{"/refuse": &admission.Webhook{Handler: admission.HandlerFunc(
+				func(context.Context, admission.Request) admission.Response { return admission.Denied("not here") })}}
+		},
+		`Suite.Tolerate has an empty text`: func(s *properties.Suite) { s.Tolerate = []string{""} },
 		"the cluster has no kind Widget": func(s *properties.Suite) {
 			s.Workload.YAML = []string{"{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}"}
 		},
@@ -133,6 +169,22 @@ func TestWhatIsNotModelledIsNeverTheOperatorsFault(t *testing.T) {
 	t.Chdir(t.TempDir())
 	suite.Tolerate = []string{"billing.vendor.invalid"}
 	assert.ErrorContains(t, properties.Verify(t, suite), "never: ")
+}
+
+func TestNoMessageHoldsASecret(t *testing.T) {
+	suite := mirrorSuite(mirror.Sound)
+	suite.Rules.Invariants = []properties.Invariant{{Name: "leaky", Check: func(e *properties.Evidence) {
+		e.Violate("", nil, "saw hunter2-hunter2")
+		e.Warn("", nil, "saw hunter2-hunter2")
+	}}}
+	runner, err := properties.NewRunner(suite)
+	require.NoError(t, err)
+	scenario, err := scenarios.Parse("s", []byte("{apiVersion: squall/v1, kind: Scenario}\n---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {key: hunter2-hunter2}}"))
+	require.NoError(t, err)
+	outcome, err := runner.Play(t, scenario)
+	require.NoError(t, err)
+	assert.Contains(t, outcome.Violations[0].Message, "saw REDACTED")
+	assert.Contains(t, outcome.Warnings[0].Message, "saw REDACTED")
 }
 
 var startsInThisProcess int
@@ -162,12 +214,14 @@ func TestACrashIsTriedAtEveryWrite(t *testing.T) {
 	require.NoError(t, err)
 	points := faults.CrashPoints(calm.Trace)
 	require.NotEmpty(t, points)
-	for i, point := range points {
-		outcome, err := runner.Try(t, uint64(5*i))
+	var tried []faults.Fault
+	for i := range points {
+		outcome, err := runner.Try(t, uint64(5*(i+1)))
 		require.NoError(t, err)
-		assert.Equal(t, []faults.Fault{point}, outcome.Scenario.Faults)
+		tried = append(tried, outcome.Scenario.Faults...)
 		assert.Equal(t, map[string]int{faults.Crash: 1}, outcome.FaultsFired())
 	}
+	assert.ElementsMatch(t, points, tried)
 }
 
 func TestASeedHasOneDigestOnTheExactRuntime(t *testing.T) {

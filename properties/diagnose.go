@@ -36,6 +36,12 @@ func diagnoseStart(t *trace.Trace) error {
 
 // diagnoseCalm names a missing CRD or scheme entry in a run with no faults.
 func diagnoseCalm(t *trace.Trace) error {
+	// This is all there is to go on if the test has given controller-runtime a logger of its own.
+	for event := range t.Of(trace.Process) {
+		if event.Name == trace.ProcessExited && t.Role(event.Process) == trace.RoleOperator && strings.Contains(event.Message, "caches to sync") {
+			return fmt.Errorf("%s cannot work: %s; add the kind's CRD to Suite.CRDs, and its type to the scheme", event.Process, event.Message)
+		}
+	}
 	for event := range t.Of(trace.Log) {
 		if event.Name != "error" || t.Role(event.Process) != trace.RoleOperator {
 			continue
@@ -63,7 +69,7 @@ func answeredWorkload(t *trace.Trace) bool {
 	started := false
 	for _, event := range t.Events {
 		started = started || event.Type == trace.Phase
-		if started && event.Type == trace.Request && t.Role(event.Process) == trace.RoleOperator &&
+		if started && event.Type == trace.Response && event.Reply.OK() && t.Role(event.Process) == trace.RoleOperator &&
 			event.Call.Mutates() && event.Call.Resource != "leases" && (event.Call.Resource != "events" || event.Call.Reconcile > 0) {
 			return true
 		}

@@ -17,7 +17,9 @@
 //	-squall.runs N        how many seeds to try
 //	-squall.seed N        the first of them
 //	-squall.replay FILE   play one scenario file and nothing else
+//	-squall.suite NAME    in a test with several suites, use this one alone
 //	-squall.report FILE   write an HTML report of a failure or a replay
 //	-squall.backend NAME  replay on "envtest", a real API server
+//	-squall.deadline D    the time to recover after healing, in place of Rules.Deadline
 //	-squall.isolate       play each run in a process of its own
 package properties

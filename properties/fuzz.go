@@ -37,6 +37,7 @@ func Fuzz(f *testing.F, suite Suite) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		c.tally.add(outcome)
 		// The fuzzer kills a worker after ten seconds on one input, too soon to shrink.
 		switch outcome = c.withoutKnown(outcome); outcome.Verdict {
 		case Inconclusive:
@@ -46,6 +47,12 @@ func Fuzz(f *testing.F, suite Suite) {
 		case Pass:
 		}
 	})
+	// Under -fuzz the inputs run in other processes, and this one has seen none.
+	if c.tally.runs >= startingInputs {
+		if err := c.tally.vacuous(len(c.kinds) > 0); err != nil {
+			f.Error(err)
+		}
+	}
 }
 
 // shrinkUnlessFuzzing saves the scenario when go test replays the failing input.

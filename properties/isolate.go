@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/squall/squall/internal/redact"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/sim/trace"
 )
@@ -52,7 +53,7 @@ func (i *isolation) record(run run) (*trace.Trace, error) {
 	}
 	for _, reference := range run.references {
 		var saved bytes.Buffer
-		if err := reference.Save(&saved); err != nil {
+		if err := reference.Save(redact.Verbatim{Writer: &saved}); err != nil {
 			return nil, err
 		}
 		request.References = append(request.References, saved.Bytes())
@@ -81,14 +82,14 @@ func (i *isolation) record(run run) (*trace.Trace, error) {
 func (c *check) playIsolated(t *testing.T) error {
 	folder := os.Getenv(isolatedEnv)
 	var request isolatedRequest
-	if err := readJSON(filepath.Join(folder, "request"), &request); err != nil || savedFolder(request.Suite) != c.folder {
+	if err := readJSON(filepath.Join(folder, "request"), &request); err != nil || request.Suite != c.id.String() {
 		return err
 	}
 	var answer isolatedAnswer
 	var saved bytes.Buffer
 	record, err := c.recordRequest(t, request)
 	if err == nil {
-		err = record.Save(&saved)
+		err = record.Save(redact.Verbatim{Writer: &saved})
 	}
 	if answer.Trace = saved.Bytes(); err != nil {
 		answer.Error = err.Error()

@@ -2,6 +2,7 @@ package properties
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"testing"
 
@@ -31,24 +32,30 @@ func (r *Runner) Try(t *testing.T, seed uint64) (Outcome, error) {
 			return r.withOwnFaults(workload, r.drawFaults(calm, seed))
 		})
 	}
-	workload, err := r.workload(seed - seed%sweepBlock)
+	// Counting from 1 lets the default seeds start at a block's first turn.
+	block, turn := (seed-1)/sweepBlock, (seed-1)%sweepBlock/sweepEvery
+	workload, err := r.workload(block * sweepBlock)
 	if err != nil {
 		return Outcome{}, err
 	}
 	workload.Seed = seed
 	return r.playAimed(t, workload, func(calm *trace.Trace) []faults.Fault {
-		// A workload with few writes has spare seeds; one with many is sampled evenly.
-		points, turn := faults.CrashPoints(calm), int(seed%sweepBlock/sweepEvery)
-		const turns = sweepBlock / sweepEvery
-		switch {
-		case len(points) > turns:
-			return []faults.Fault{points[(turn*len(points)/turns+int(seed/sweepBlock%turns))%len(points)]}
-		case turn < len(points):
-			return points[turn : turn+1]
-		default:
+		points := faults.CrashPoints(calm)
+		if turn >= uint64(len(points)) { // a workload with few writes has seeds to spare
 			return r.drawFaults(calm, seed)
 		}
+		return []faults.Fault{points[scattered(turn, uint64(len(points)))]}
 	})
+}
+
+// scattered maps 0 to n-1 onto themselves so that any first few are spread over the
+// whole range, and a short search still reaches a run's last writes.
+func scattered(i, n uint64) uint64 {
+	stride := n*618/1000 + 1
+	for new(big.Int).GCD(nil, nil, new(big.Int).SetUint64(stride), new(big.Int).SetUint64(n)).Uint64() != 1 {
+		stride++
+	}
+	return i * stride % n
 }
 
 // Shake plays a workload under faults drawn from its seed, in place of any that it has.

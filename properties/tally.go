@@ -21,12 +21,17 @@ type tally struct {
 	warnings       map[string]string
 	anyReconciled  bool
 	firstComplaint string
+	// refusals has why each sample could not be applied, and accepted those that ever were.
+	refusals map[trace.Ref][]string
+	accepted map[trace.Ref]bool
 }
 
 func (t *tally) add(o Outcome) {
 	if t.runs++; t.runs == 1 {
 		t.fired, t.judged, t.warnings = map[string]int{}, map[string]int{}, map[string]string{}
+		t.refusals, t.accepted = map[trace.Ref][]string{}, map[trace.Ref]bool{}
 	}
+	t.addSamples(o.Trace)
 	t.simulated += o.Trace.Duration()
 	t.runtime = runtimeOf(o.Trace)
 	for kind, times := range o.FaultsFired() {
@@ -45,6 +50,34 @@ func (t *tally) add(o Outcome) {
 	}
 }
 
+func (t *tally) addSamples(record *trace.Trace) {
+	for _, event := range record.Events {
+		switch {
+		case event.Process != trace.User:
+		case event.Type == trace.Write:
+			t.accepted[event.Change.Ref] = true
+		case event.Type == trace.Note && !t.accepted[event.Ref]:
+			_, mask := record.Redacted()
+			t.refusals[event.Ref] = append(t.refusals[event.Ref], mask(event.Message))
+		}
+	}
+}
+
+// neverAccepted names a sample that was refused too often for faults to explain it.
+func (t *tally) neverAccepted() error {
+	const tooOften = 3
+	var refused []string
+	for ref, reasons := range t.refusals {
+		if !t.accepted[ref] && len(reasons) >= tooOften {
+			refused = append(refused, fmt.Sprintf("the sample %s was never accepted, so it was not tested: %s", ref, reasons[0]))
+		}
+	}
+	if len(refused) == 0 {
+		return nil
+	}
+	return errors.New(slices.Min(refused))
+}
+
 // firstComplaint is the first refused step or logged error.
 func firstComplaint(t *trace.Trace) string {
 	for _, event := range t.Events {
@@ -52,7 +85,8 @@ func firstComplaint(t *trace.Trace) string {
 			break
 		}
 		if event.Type == trace.Note && event.Process == trace.User || event.Type == trace.Log && event.Name == "error" {
-			return event.Message
+			_, mask := t.Redacted()
+			return mask(event.Message)
 		}
 	}
 	return ""
@@ -69,7 +103,7 @@ func (t *tally) vacuous(faultsWanted bool) error {
 	case faultsWanted && len(t.fired) == 0:
 		return errors.New("no fault fired, so nothing was tested: the chosen kinds had nothing to hit; allow more in Suite.Faults, or raise Suite.Runs")
 	}
-	return nil
+	return t.neverAccepted()
 }
 
 func (t *tally) String() string {

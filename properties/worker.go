@@ -2,11 +2,9 @@ package properties
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"os/exec"
 	"slices"
-	"sync"
 	"testing"
 
 	"github.com/squall/squall/internal/exact"
@@ -16,41 +14,14 @@ import (
 	"github.com/squall/squall/sim/trace"
 )
 
-var suiteFlag = flag.String("squall.suite", "", "in a test with several suites, pass over all but this one, as `name`d by squall soak")
-
-var suitesSeen = struct {
-	sync.Mutex
-	byName map[string]int
-}{byName: map[string]int{}}
-
-// suiteID tells the suites of one test apart by their names or, failing that, their order.
-func suiteID(t *testing.T, suite Suite) string {
-	id := t.Name()
-	if suite.Name != "" {
-		id += ":" + suite.Name
-	}
-	suitesSeen.Lock()
-	defer suitesSeen.Unlock()
-	if suitesSeen.byName[id]++; suitesSeen.byName[id] == 1 {
-		t.Cleanup(func() { // for go test -count
-			suitesSeen.Lock()
-			defer suitesSeen.Unlock()
-			delete(suitesSeen.byName, id)
-		})
-		return id
-	}
-	return fmt.Sprintf("%s#%d", id, suitesSeen.byName[id])
-}
-
 // takenBySoak does a soak's work if this process is one of its workers, and reports
 // whether that leaves [Verify] nothing to do.
-func takenBySoak(t *testing.T, suite Suite) bool {
+func takenBySoak(t *testing.T, suite Suite, id suiteID) bool {
 	conn := worker.Connect()
 	if conn == nil {
-		return *suiteFlag != "" && *suiteFlag != suiteID(t, suite)
+		return false
 	}
-	id := suiteID(t, suite)
-	if conn.Suite != "" && conn.Suite != id {
+	if conn.Suite != "" && conn.Suite != id.String() {
 		return true
 	}
 	if isolatedChild() {
@@ -59,12 +30,12 @@ func takenBySoak(t *testing.T, suite Suite) bool {
 	if conn.Suite != "" {
 		*isolateFlag = conn.Isolate
 	}
-	c, err := newCheck(t, suite)
+	c, err := newCheck(t, suite, id)
 	if err != nil {
 		conn.Send(worker.Reply{Error: fmt.Sprintf("%s: %v", id, err)})
 		return true
 	}
-	description := worker.Suite{ID: id, Test: testPattern(t), Exact: exact.Enabled(), Faults: c.kinds}
+	description := worker.Suite{ID: id.String(), Test: testPattern(t), Exact: exact.Enabled(), Faults: c.kinds}
 	for _, invariant := range suite.Rules.enabled() {
 		description.Invariants = append(description.Invariants, invariant.Name)
 	}
@@ -156,16 +127,13 @@ func resultOfFinding(finding Finding) (worker.Result, error) {
 
 func resultOf(o Outcome) (worker.Result, error) {
 	result := worker.Result{Simulated: o.Trace.Duration(), Fired: o.FaultsFired(), Judged: o.Judged, Hung: o.Hung()}
-	mask := sync.OnceValue(func() func(string) string {
-		_, mask := o.Trace.Redacted()
-		return mask
-	})
 	problem := func(v trace.Violation) worker.Problem {
-		return worker.Problem{Invariant: v.Invariant, Cause: v.Cause, Message: mask()(v.Message)}
+		return worker.Problem{Invariant: v.Invariant, Cause: v.Cause, Message: v.Message}
 	}
 	if result.Reconciled = answeredWorkload(o.Trace); !result.Reconciled {
-		result.Complaint = mask()(firstComplaint(o.Trace))
+		result.Complaint = firstComplaint(o.Trace)
 	}
+	result.Samples = samplesOf(o.Trace)
 	for _, warning := range o.Warnings {
 		result.Warnings = append(result.Warnings, problem(warning))
 	}
@@ -173,7 +141,7 @@ func resultOf(o Outcome) (worker.Result, error) {
 	case Pass:
 		return result, nil
 	case Inconclusive:
-		result.Inconclusive = mask()(o.Inconclusive[0])
+		result.Inconclusive = o.Inconclusive[0]
 	case Fail:
 		result.Failure = &worker.Failure{
 			Problem: problem(o.Violations[0]), Story: report.Story(o.Trace, o.Violations[0]),
@@ -183,4 +151,17 @@ func resultOf(o Outcome) (worker.Result, error) {
 	text, err := o.Scenario.YAML()
 	result.Scenario = string(text)
 	return result, err
+}
+
+func samplesOf(record *trace.Trace) map[string]worker.Sample {
+	t := tally{refusals: map[trace.Ref][]string{}, accepted: map[trace.Ref]bool{}}
+	t.addSamples(record)
+	samples := map[string]worker.Sample{}
+	for ref, reasons := range t.refusals {
+		samples[ref.String()] = worker.Sample{Refusals: len(reasons), Reason: reasons[0]}
+	}
+	for ref := range t.accepted {
+		samples[ref.String()] = worker.Sample{Accepted: true}
+	}
+	return samples
 }

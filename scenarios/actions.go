@@ -62,7 +62,7 @@ func (p *player) apply(object *unstructured.Unstructured) error {
 		return existing == nil || existing.GetDeletionTimestamp() == nil
 	})
 	if !gone {
-		p.note("apply "+title, "it is still being deleted")
+		p.note("apply "+title, ref, "it is still being deleted")
 		return nil
 	}
 	p.record("apply", ref, title, nil)
@@ -81,7 +81,7 @@ func (p *player) create(object *unstructured.Unstructured) error {
 	case !existed && malformed && !strings.Contains(err.Error(), "admission webhook"):
 		return err
 	default:
-		p.note("apply "+title, err.Error())
+		p.note("apply "+title, ref, err.Error())
 		return nil
 	}
 }
@@ -97,7 +97,7 @@ func (p *player) edit(object *unstructured.Unstructured, changes map[string]any)
 	}
 	p.record("edit", ref, title+" "+string(patch), nil)
 	if err := p.persist(func() error { return p.mergePatch(ref, patch) }); err != nil {
-		p.note("edit "+title, err.Error())
+		p.note("edit "+title, ref, err.Error())
 	}
 	return nil
 }
@@ -135,11 +135,11 @@ func (p *player) remove(object *unstructured.Unstructured) {
 	options := metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationBackground)}
 	err := p.persist(func() error { return p.levers.Delete(trace.User, ref, options) })
 	if err != nil && !apierrors.IsNotFound(err) {
-		p.note("delete "+title, err.Error())
+		p.note("delete "+title, ref, err.Error())
 	}
 }
 
-func (p *player) churn(template *unstructured.Unstructured, step Step) error {
+func (p *player) churn(template *unstructured.Unstructured, step Step) {
 	const longestStem = 40
 	ref, title := p.locate(template)
 	times := cmp.Or(step.Times, defaultChurnTimes)
@@ -153,8 +153,9 @@ func (p *player) churn(template *unstructured.Unstructured, step Step) error {
 			p.copies++
 			copies[i] = template.DeepCopy()
 			copies[i].SetName(fmt.Sprintf("%s-c%d", stem, p.copies))
-			if err := p.create(copies[i]); err != nil {
-				return err
+			if err := p.create(copies[i]); err != nil { // a singleton's schema allows one name only
+				p.note("churn "+title, ref, err.Error())
+				return
 			}
 		}
 		p.world.Advance(step.Lifetime)
@@ -163,10 +164,9 @@ func (p *player) churn(template *unstructured.Unstructured, step Step) error {
 		}
 		p.settle()
 	}
-	return nil
 }
 
 // note says that a step could not be done, which under faults is no one's mistake.
-func (p *player) note(step, reason string) {
-	p.levers.Record(&trace.Event{Type: trace.Note, Process: trace.User, Name: "refused", Message: "could not " + step + ": " + reason})
+func (p *player) note(step string, ref trace.Ref, reason string) {
+	p.levers.Record(&trace.Event{Type: trace.Note, Process: trace.User, Name: "refused", Ref: ref, Message: "could not " + step + ": " + reason})
 }

@@ -60,12 +60,26 @@ func (s Scenario) Play(w *sim.World, actions map[string]Action) error {
 	if p.levers.CutShort() {
 		return nil
 	}
+	p.noteIdleFaults()
 	p.levers.Record(&trace.Event{Type: trace.Phase, Name: trace.PhaseHeal})
 	for _, heal := range heals {
 		heal()
 	}
 	p.levers.Revive()
 	return nil
+}
+
+// noteIdleFaults keeps a misspelt or outdated match from passing for a test.
+func (p *player) noteIdleFaults() {
+	fired := map[string]bool{}
+	for event := range p.world.Trace().Of(trace.Fault) {
+		fired[event.Name] = true
+	}
+	for _, fault := range p.Faults {
+		if !fired[fault.Kind] {
+			p.levers.Record(&trace.Event{Type: trace.Note, Message: "this fault never fired: " + fault.String()})
+		}
+	}
 }
 
 func (p *player) step(step Step) error {
@@ -104,7 +118,7 @@ func (p *player) act(step Step) error {
 	case step.Delete != "":
 		p.delete(object)
 	default:
-		err = p.churn(object, step)
+		p.churn(object, step)
 	}
 	if place, known := p.places[object]; err != nil && known {
 		return place.Errorf("%w", err)

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -76,6 +77,29 @@ func TestAManifestThatTheServerRefusesIsBadInput(t *testing.T) {
 		assert.ErrorContains(t, err, "s.yaml:4: ")
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestASingletonIsNotChurnedAndAnIdleFaultIsNoted(t *testing.T) {
+	record, err := play(t, `
+steps: [{apply: CustomResourceDefinition/ones.example.com}, {apply: One/cluster}, {churn: One/cluster}]
+faults: [{kind: throttle, match: {resource: servicez}}]
+manifests:
+  - {apiVersion: example.com/v1, kind: One, metadata: {name: cluster}}
+  - apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+    metadata: {name: ones.example.com}
+    spec:
+      group: example.com
+      names: {kind: One, plural: ones}
+      scope: Cluster
+      versions:
+        - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-validations: [{rule: "self.metadata.name == 'cluster'"}]}}}
+`, nil)
+	require.NoError(t, err)
+	notes := slices.Collect(record.Of(trace.Note))
+	require.Len(t, notes, 2)
+	assert.Contains(t, notes[0].Message, "could not churn One cluster")
+	assert.Contains(t, notes[1].Message, "this fault never fired: throttle")
 }
 
 func TestActions(t *testing.T) {

@@ -142,7 +142,34 @@ func (s Scenario) Simpler() []Scenario {
 	for _, list := range eachSimplified(s.Faults, faults.Fault.Simpler) {
 		withFaults(list)
 	}
+	// A fault that waits for its moment misses it once earlier steps are gone, so try both changes at once.
+	if prompt, changed := withoutWaiting(s.Faults); changed {
+		s.Faults = prompt
+		for _, list := range slices.Concat(tails(s.Steps), shortened(s.Steps)) {
+			withSteps(list)
+		}
+	}
 	return simpler
+}
+
+func withoutWaiting(list []faults.Fault) (prompt []faults.Fault, changed bool) {
+	for _, f := range list {
+		changed = changed || f.Nth > 1 || f.Skip > 0 || f.Delay > 0
+		f.Nth, f.Skip, f.Delay = 0, 0, 0
+		prompt = append(prompt, f)
+	}
+	return prompt, changed
+}
+
+// tails returns list from each later apply on, the shortest first.
+func tails(list []Step) [][]Step {
+	var all [][]Step
+	for i := len(list) - 1; i > 0; i-- {
+		if list[i].Apply != "" {
+			all = append(all, list[i:])
+		}
+	}
+	return all
 }
 
 // shortened returns list less each half, then each quarter, down to each item, the later part first.

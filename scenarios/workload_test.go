@@ -85,6 +85,19 @@ func TestEveryKindOfStepIsDrawnAndSupportIsLeftAlone(t *testing.T) {
 	assert.Equal(t, map[string]bool{"delete": true, "churn": true, "re-create": true, "other namespace": true}, seen)
 }
 
+func TestSamplesOfTwoVersionsAreBothUsed(t *testing.T) {
+	samples := []string{"{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}", "{apiVersion: example.com/v2, kind: Widget, metadata: {name: a}}"}
+	generator, err := Workload{YAML: samples}.Generator(sim.Options{})
+	require.NoError(t, err)
+	used := map[string]bool{}
+	for seed := range 30 {
+		s := generator.Example(seed)
+		require.Len(t, s.Manifests, 1)
+		used[s.Manifests[0].GetAPIVersion()] = true
+	}
+	assert.Len(t, used, 2)
+}
+
 func TestSimplifyingAlwaysEnds(t *testing.T) {
 	for _, s := range drawWidgets(t)[:40] {
 		for turns := 0; len(s.Simpler()) > 0; turns++ {

@@ -7,9 +7,11 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -26,7 +28,11 @@ func Manager(scheme *runtime.Scheme, setUp func(manager.Manager) error, configur
 	return func(ctx context.Context, p *Process) error {
 		config := p.Config()
 		config.QPS = -1 // as ctrl.GetConfig leaves it
-		mgr, err := manager.New(config, managerOptions(p, scheme, configure))
+		options := managerOptions(p, scheme, configure)
+		if err := electAs(p, &options); err != nil {
+			return fmt.Errorf("set up leader election: %w", err)
+		}
+		mgr, err := manager.New(config, options)
 		if err != nil {
 			return fmt.Errorf("create the manager: %w", err)
 		}
@@ -50,6 +56,19 @@ func managerOptions(p *Process, scheme *runtime.Scheme, configure []func(*manage
 	options.LeaderElectionID = cmp.Or(options.LeaderElectionID, p.group)
 	options.LeaderElectionNamespace = cmp.Or(options.LeaderElectionNamespace, metav1.NamespaceSystem)
 	return options
+}
+
+// electAs names the lease's holder after the process. The default has the real host's name in it.
+func electAs(p *Process, options *manager.Options) (err error) {
+	const defaultRenewDeadline = 10 * time.Second
+	if !options.LeaderElection || options.LeaderElectionResourceLockInterface != nil {
+		return nil
+	}
+	options.LeaderElectionResourceLockInterface, err = resourcelock.NewFromKubeconfig(
+		resourcelock.LeasesResourceLock, options.LeaderElectionNamespace, options.LeaderElectionID,
+		resourcelock.ResourceLockConfig{Identity: fmt.Sprintf("%s_%d", p.name, p.life)},
+		p.Config(), ptr.Deref(options.RenewDeadline, defaultRenewDeadline))
+	return err
 }
 
 // probedManager sees each controller as it is added.

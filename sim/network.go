@@ -22,9 +22,10 @@ import (
 
 const firstEphemeralPort = 32768
 
-// network has the stubs that have been dialled, by their key in the options.
 type network struct {
+	// stubs are those that have been dialled, by their key in the options.
 	stubs map[string]*pipe.Listener
+	known map[string]bool
 }
 
 // sockets are a process's open listeners and connections.
@@ -127,7 +128,7 @@ func (w *World) connect(from *Process, address string) (net.Conn, error) {
 	}
 	pod, port, found := w.cluster.Resolve(namespace, host, port)
 	if !found {
-		if outsideCluster(host) {
+		if w.outsideCluster(namespace, host) {
 			w.unmodelled("the outside service " + host + ", which needs an entry in Options.Stubs")
 		}
 		return nil, &net.DNSError{Err: "no such host", Name: host, IsNotFound: true}
@@ -150,15 +151,34 @@ func (w *World) connect(from *Process, address string) (net.Conn, error) {
 	return nil, errConnectionRefused
 }
 
-// outsideCluster is true for a name that no Service could come to have: service and
-// service.namespace have at most one dot.
-func outsideCluster(host string) bool {
+// outsideCluster is true for a host that no pod or Service of this run could have, as
+// opposed to one that is not ready yet or has gone.
+func (w *World) outsideCluster(namespace, host string) bool {
 	if ip := net.ParseIP(host); ip != nil {
-		return !ip.IsPrivate()
+		return !w.network.known[ip.String()]
 	}
 	labels := strings.Split(strings.TrimSuffix(host, "."), ".")
-	publicSuffixes := []string{"com", "org", "net", "io", "dev", "example", "test"}
-	return !slices.Contains(labels, "svc") && (len(labels) > 2 || len(labels) == 2 && slices.Contains(publicSuffixes, labels[1]))
+	if len(labels) == 1 {
+		return host == "localhost"
+	}
+	// The forms are service.namespace, pod.service and pod.service.namespace.
+	known := w.network.known
+	return !known["namespace "+labels[1]] && !known["service "+namespace+"/"+labels[1]] && (len(labels) == 2 || !known["namespace "+labels[2]])
+}
+
+// learn keeps every name and address that the cluster has had.
+func (n *network) learn(object trace.Object) {
+	if n.known == nil {
+		n.known = map[string]bool{}
+	}
+	switch o := object.(type) {
+	case *corev1.Namespace:
+		n.known["namespace "+o.Name] = true
+	case *corev1.Service:
+		n.known["service "+o.Namespace+"/"+o.Name], n.known[o.Spec.ClusterIP] = true, true
+	case *corev1.Pod:
+		n.known[o.Status.PodIP] = true
+	}
 }
 
 func (p *Process) listener(port int) *pipe.Listener {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -91,6 +94,31 @@ func TestOutsideHTTPGoesToAStubOrIsInconclusive(t *testing.T) {
 
 	options.Stubs = nil
 	assert.Equal(t, []string{"not modelled: the outside service api.vendor.invalid, which needs an entry in Options.Stubs"}, run(t, options, time.Second).Inconclusive())
+}
+
+func TestWhatCannotBeAnsweredIsNamed(t *testing.T) {
+	fromATimer := func(ctx context.Context, p *sim.Process) error {
+		time.AfterFunc(time.Millisecond, func() { _ = fetch("http://timer.vendor.invalid")(ctx, p) })
+		<-ctx.Done()
+		return nil
+	}
+	readEndpoints := func(ctx context.Context, p *sim.Process) error {
+		_, err := clientset(p).DiscoveryV1().EndpointSlices("").List(ctx, metav1.ListOptions{})
+		return err
+	}
+	upgrade := func(_ context.Context, p *sim.Process) error {
+		_, err := p.Config().Proxy(httptest.NewRequest(http.MethodPost, "/api/v1/namespaces/default/pods/a/exec", nil))
+		return err
+	}
+	for want, program := range map[string]sim.Program{
+		"prometheus.monitoring.svc": fetch("http://prometheus.monitoring.svc"),
+		"timer.vendor.invalid":      fromATimer,
+		"endpointslices":            readEndpoints,
+		"(exec)":                    upgrade,
+	} {
+		assert.Contains(t, strings.Join(run(t, with(program), time.Second).Inconclusive(), ""), want)
+	}
+	assert.Empty(t, run(t, with(fetch("http://db-0.not-yet.default")), time.Second).Inconclusive())
 }
 
 // labeller reads from the API server while that server waits for its answer.

@@ -2,7 +2,10 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"net/http"
+	"net/url"
+	"path"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -83,7 +86,14 @@ func (p *Process) Name() string { return p.name }
 
 // Config returns a new config for the world's API server.
 func (p *Process) Config() *rest.Config {
-	return &rest.Config{Host: apiHost, Transport: transport{p}, UserAgent: p.group}
+	return &rest.Config{Host: apiHost, Transport: transport{p}, UserAgent: p.group, Proxy: p.refuseOwnConnection}
+}
+
+// refuseOwnConnection is asked only by the clients that pass over Transport and would dial for real.
+func (p *Process) refuseOwnConnection(request *http.Request) (*url.URL, error) {
+	feature := "streaming connections such as exec, attach and port-forward (" + path.Base(request.URL.Path) + ")"
+	p.post(func() { p.world.unmodelled(feature) })
+	return nil, errors.New("squall does not model " + feature)
 }
 
 // Logger writes level 0 and errors to the trace. So does the logger in the

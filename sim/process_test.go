@@ -71,7 +71,7 @@ func TestAStandbyTakesOverFromAPausedLeader(t *testing.T) {
 		}
 		require.NoError(t, w.Apply(configMap("a")))
 		w.Advance(time.Minute)
-		assert.NotEqual(t, first, holder())
+		assert.ElementsMatch(t, []string{"operator-1_1", "operator-2_1"}, []string{first, holder()})
 		assert.NotNil(t, livePod(w, "a"))
 	})
 	exits := named(record, trace.Process, trace.ProcessExited)
@@ -96,6 +96,7 @@ func TestPanicsAreRecorded(t *testing.T) {
 	}
 	if exact.Enabled() {
 		cases["in a bare goroutine"] = panicCase{after(func(context.Context) { go func() { panic("boom") }() }), true}
+		cases["in a timer"] = panicCase{after(func(context.Context) { time.AfterFunc(time.Second, func() { panic("boom") }) }), true}
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/squall/squall/sim/internal/ambient"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -96,6 +97,12 @@ func (w *World) startReplica(r *replica) {
 		}
 		r.delay = min(max(2*r.delay, firstRestartDelay), longestRestartDelay)
 		w.restartAfter(r, r.delay)
+	}
+	if r.lives > 1 {
+		ambient.ResetGlobalVectors()
+	}
+	if r == w.roster.operators[0] {
+		ambient.Adopt(tenant{r.current})
 	}
 	w.launch(r.current)
 }

@@ -208,7 +208,8 @@ func describe(o properties.Outcome) string {
 	for _, v := range o.Warnings {
 		remarks = append(remarks, fmt.Sprintf("warning, %s: %s", v.Invariant, v.Message))
 	}
-	for note := range o.Trace.Of(trace.Note) {
+	redacted, _ := o.Trace.Redacted()
+	for note := range redacted.Of(trace.Note) {
 		remarks = append(remarks, "note: "+note.Message)
 	}
 	if remarks = slices.Concat(remarks, o.Inconclusive); len(remarks) > 0 {

@@ -74,7 +74,7 @@ func Read(path string) ([]Document, error) {
 func Files(path string) ([]string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, plain(path, err)
+		return nil, fmt.Errorf("%w%s", plain(path, err), furtherUp(path))
 	}
 	if !info.IsDir() {
 		return []string{path}, nil
@@ -95,6 +95,17 @@ func Files(path string) ([]string, error) {
 		return nil
 	})
 	return files, err
+}
+
+// furtherUp suggests the same path from a folder above, as a test runs in its package's folder.
+func furtherUp(path string) string {
+	for i := 0; i < 4 && !filepath.IsAbs(path); i++ {
+		path = filepath.Join("..", path)
+		if _, err := os.Stat(path); err == nil {
+			return fmt.Sprintf(" (did you mean %q?)", filepath.ToSlash(path))
+		}
+	}
+	return ""
 }
 
 // ReadFile stops reading just past [MaxBytes], which parsing then refuses.

@@ -103,6 +103,9 @@ func TestReadTakesAFolder(t *testing.T) {
 
 	_, err = Read(filepath.Join(folder, "absent.yaml"))
 	assert.ErrorIs(t, err, os.ErrNotExist)
+	t.Chdir(filepath.Join(folder, "deep"))
+	_, err = Read("b.yml")
+	assert.ErrorContains(t, err, `(did you mean "../b.yml"?)`)
 	_, err = Read(t.TempDir())
 	assert.ErrorContains(t, err, "holds no Kubernetes objects")
 }

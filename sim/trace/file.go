@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/squall/squall/internal/redact"
 )
 
 const (
@@ -45,7 +47,9 @@ type line struct {
 // Save writes the trace as JSON Lines: a header, then an event a line. The values of
 // Secrets are left out, as by [Trace.Redacted].
 func (t *Trace) Save(w io.Writer) error {
-	t, _ = t.Redacted()
+	if _, verbatim := w.(redact.Verbatim); !verbatim {
+		t, _ = t.Redacted()
+	}
 	buffered := bufio.NewWriter(w)
 	encoder := json.NewEncoder(buffered)
 	encoder.SetEscapeHTML(false)

@@ -32,14 +32,17 @@ type Tenant interface {
 	Registry() *prometheus.Registry
 }
 
+const kubeconfigRefusal = "squall forbids loading a kubeconfig during a run - use the config that it hands you"
+
 // noKubeconfig cannot be opened, and says why in the error that names it.
-var noKubeconfig = filepath.Join(os.DevNull, "squall forbids loading a kubeconfig during a run - use the config that it hands you")
+var noKubeconfig = filepath.Join(os.DevNull, kubeconfigRefusal)
 
 // Take makes the globals serve one run, until restore is called. Runs must take turns.
 func Take(seed uint64) (restore func()) {
 	routeLogs()
 	uuid.SetRand(&seededReader{source: rand.New(rand.NewPCG(seed, 0x75756964))})
 	utilrand.Seed(int64(seed))
+	cache, _ := os.UserCacheDir()
 	undo := []func(){
 		func() { uuid.SetRand(nil) },
 		// The default handlers compare real and virtual time, and sleep for decades.
@@ -50,6 +53,8 @@ func Take(seed uint64) (restore func()) {
 		swap[http.RoundTripper](&http.DefaultTransport, newTransport()),
 		swap(&clientcmd.RecommendedHomeFile, noKubeconfig),
 		setenv("KUBECONFIG", noKubeconfig),
+		// Programs also look for ~/.kube/config by themselves. Their caches may stay where they are.
+		setenv("XDG_CACHE_HOME", cache),
 		setenv("HOME", noKubeconfig),
 		setenv("KUBERNETES_SERVICE_HOST", ""),
 		setenv("GODEBUG", os.Getenv("GODEBUG")+",tracebacklabels=1"),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -36,6 +37,8 @@ var routeLogs = sync.OnceFunc(func() {
 func logUnhandled(_ context.Context, err error, message string, keysAndValues ...any) {
 	Logger(nil).Error(err, message, keysAndValues...)
 }
+
+var warnOfKubeconfig = sync.OnceFunc(func() { _, _ = fmt.Fprintln(os.Stderr, kubeconfigRefusal) })
 
 type sink struct {
 	tenant Tenant
@@ -80,6 +83,10 @@ func (s *sink) write(isError bool, message string, keysAndValues []any) {
 		for i := 0; i+1 < len(pairs); i += 2 {
 			fields[format(pairs[i])] = format(pairs[i+1])
 		}
+	}
+	// ctrl.GetConfigOrDie logs this and exits, which would take the trace with it.
+	if isError && strings.Contains(message, kubeconfigRefusal) {
+		warnOfKubeconfig()
 	}
 	tenant.Log(Line{Error: isError, Message: strings.TrimSpace(message), Fields: fields})
 }

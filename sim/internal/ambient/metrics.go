@@ -15,13 +15,18 @@ var globalVectors []probe.Vector
 // GlobalVectors returns the operator's metrics that all processes share.
 func GlobalVectors() []probe.Vector { return globalVectors }
 
+// ResetGlobalVectors empties them, as the start of a real process would.
+func ResetGlobalVectors() {
+	for _, vector := range globalVectors {
+		vector.Reset()
+	}
+}
+
 // routeMetrics gives each process a registry of its own, so that a second start
 // does not collide with the first, and empties what the last run left behind.
 func routeMetrics() (undo func()) {
 	globalVectors = slices.Concat(probe.Vectors(metrics.Registry), probe.Vectors(prometheus.DefaultRegisterer))
-	for _, vector := range globalVectors {
-		vector.Reset()
-	}
+	ResetGlobalVectors()
 	undoManager := swap[metrics.RegistererGatherer](&metrics.Registry, router{metrics.Registry, metrics.Registry})
 	undoDefault := swap[prometheus.Registerer](&prometheus.DefaultRegisterer, router{prometheus.DefaultRegisterer, prometheus.DefaultGatherer})
 	return func() {

@@ -22,6 +22,7 @@ func profilerLabels() unsafe.Pointer
 var (
 	tenants  sync.Map // unsafe.Pointer to Tenant
 	lastMark atomic.Uint64
+	foster   atomic.Pointer[Tenant]
 )
 
 // NewMark returns a text for [Enter] that no other process has had.
@@ -41,7 +42,30 @@ func Current() Tenant {
 	return tenant
 }
 
-func forgetTenants() { tenants.Clear() }
+// Adopt makes a tenant answer for the bubble's goroutines that have no label: those
+// of time.AfterFunc, and those that set labels of their own.
+func Adopt(tenant Tenant) { foster.Store(&tenant) }
+
+// CurrentOrFoster is like [Current], but also places such goroutines. inBubble is false
+// for the rest of the test binary, and for the run's own goroutine.
+func CurrentOrFoster() (tenant Tenant, inBubble bool) {
+	if tenant = Current(); tenant != nil {
+		return tenant, true
+	}
+	stack := string(debug.Stack())
+	if header, _, _ := strings.Cut(stack, "\n"); !strings.Contains(header, "synctest bubble") || strings.Contains(stack, "testing.tRunner") {
+		return nil, false
+	}
+	if adopted := foster.Load(); adopted != nil {
+		tenant = *adopted
+	}
+	return tenant, true
+}
+
+func forgetTenants() {
+	tenants.Clear()
+	foster.Store(nil)
+}
 
 func reportPanic(_ context.Context, value any) {
 	fatal := strings.Contains(string(debug.Stack()), "util/runtime.handleCrash")

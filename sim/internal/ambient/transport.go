@@ -3,6 +3,7 @@ package ambient
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"net/http"
 )
@@ -23,9 +24,13 @@ func newTransport() *http.Transport {
 // tenantOr leaves other tests in the same binary their real network.
 func tenantOr(otherwise dialFunc) dialFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		if tenant := Current(); tenant != nil {
+		switch tenant, inBubble := CurrentOrFoster(); {
+		case tenant != nil:
 			return tenant.Dial(ctx, network, address)
+		case inBubble:
+			return nil, errors.New("squall: only a process can dial during a run")
+		default:
+			return otherwise(ctx, network, address)
 		}
-		return otherwise(ctx, network, address)
 	}
 }

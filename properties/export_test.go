@@ -1,0 +1,3 @@
+package properties
+
+var IsKnown = isKnown
