@@ -18,7 +18,7 @@ const (
 )
 
 var drain = kind{
-	name: Drain, family: familyNode, weight: 5, once: true,
+	name: Drain, family: familyNode, weight: 10, once: true,
 	summary: "A node is cordoned and its pods are evicted, as far as disruption budgets allow.",
 	takes:   selectsObjects + "skip down",
 	check:   onlyResources(pods.Resource, nodes.Resource),

@@ -96,9 +96,13 @@ func (d *draw) call(eligible func(*trace.Call) bool) (*trace.Event, bool) {
 
 // delivery draws a watch event of a write with this verb, or with any.
 func (d *draw) delivery(verb string) (*trace.Event, bool) {
+	return d.deliveryOf(func(write *trace.Event) bool { return verb == "" || writeVerb(write) == verb })
+}
+
+func (d *draw) deliveryOf(eligible func(write *trace.Event) bool) (*trace.Event, bool) {
 	verbOf := func(e *trace.Event) string { return writeVerb(d.calm.WriteOf(e.Change.Version)) }
 	groups := grouped(d.deliveries, func(e *trace.Event) string { return d.replicas(e.Process) + " " + e.Change.Resource + " " + verbOf(e) })
-	groups = d.oftenFinal(narrowed(groups, func(e *trace.Event) bool { return verb == "" || verbOf(e) == verb }))
+	groups = d.oftenFinal(narrowed(groups, func(e *trace.Event) bool { return eligible(d.calm.WriteOf(e.Change.Version)) }))
 	if len(groups) == 0 {
 		return nil, false
 	}

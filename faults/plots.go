@@ -3,6 +3,8 @@ package faults
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/watch"
+
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -16,13 +18,15 @@ type plot struct {
 var plots = []plot{
 	{12, (*draw).interruptedBackoff},
 	{8, (*draw).unseenCreate},
+	{5, (*draw).unconfirmedCreate},
 	{5, (*draw).unseenDeletion},
 	{3, (*draw).deletionInGap},
 	{2, (*draw).deletionWhileDown},
 	{3, (*draw).timeTravel},
 	{5, (*draw).endlessRelist},
 	{6, (*draw).lostLease},
-	{8, (*draw).oneBadWrite},
+	{10, (*draw).oneBadWrite},
+	{3, (*draw).rejectedRole},
 	{5, (*draw).endlessStart},
 }
 
@@ -81,9 +85,25 @@ func (d *draw) unseenCreate() []Fault {
 	return []Fault{lag, meanwhile, swap}
 }
 
+// unconfirmedCreate loses the reply to a create with a generated name while its watch
+// lags, so that neither tells the operator of the child.
+func (d *draw) unconfirmedCreate() []Fault {
+	e, ok := d.call(func(c *trace.Call) bool {
+		return creates(c) && c.Name == "" && d.operatorWrite(c) && d.writeBy[c.ID] != nil && len(d.watchesOf(c.Resource)) > 0
+	})
+	if !ok {
+		return nil
+	}
+	lost, lag := d.atCall(ReplyLost, e, creates), d.before(e).fault(WatchLag, d.watchMatch(e.Call))
+	lost.Times, lag.Lag, lag.For = 1, d.seconds(1, 2, 5), d.seconds(5, 10)
+	return []Fault{lost, lag}
+}
+
 // unseenDeletion delivers the start and the end of a deletion together.
 func (d *draw) unseenDeletion() []Fault {
-	e, ok := d.delivery("delete")
+	e, ok := d.deliveryOf(func(write *trace.Event) bool {
+		return write.Change.Type == watch.Modified && terminating(write.Change.Object) && !terminating(write.Change.Previous)
+	})
 	if !ok {
 		return nil
 	}
@@ -207,7 +227,15 @@ func (d *draw) oneBadWrite() []Fault {
 	}
 	f := d.atCall(oneOf(d, ServerError, ServerError, ReplyLost, Crash), e, d.operatorWrite)
 	if f.Kind != Crash {
-		f.Times, f.Code = 1, oneOf(d, 500, 504, 504)
+		f.Times, f.Code = 1, oneOf(d, 500, 504, 504, 504)
 	}
 	return []Fault{f}
+}
+
+// rejectedRole has the kubelet reject every pod of a role, for long enough to show
+// whether their replacement slows down.
+func (d *draw) rejectedRole() []Fault {
+	f, ok := kubeletReject.aim(d)
+	f.For, f.Times, f.Skip = longestRejection, mostRejections, 0
+	return and(nil)(f, ok)
 }

@@ -208,11 +208,11 @@ func checkDeadPodPileUp(e *Evidence) {
 	}
 }
 
-// workingPods counts the pods that a subject has at the end of the run.
+// workingPods counts the pods of a subject that did not fail, which is at least as many as it needs.
 func workingPods(h *history.History, subject *history.Object) int {
 	count := 0
 	for _, o := range h.Family(subject) {
-		if o.Resource == "pods" && o.Active(h.End()) {
+		if pod, ok := o.Latest().(*corev1.Pod); ok && pod.Status.Phase != corev1.PodFailed {
 			count++
 		}
 	}

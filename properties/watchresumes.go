@@ -83,10 +83,21 @@ func judgeEndedWatch(e *Evidence, life *history.Life, end *trace.Event) {
 		return
 	}
 	seq, _ := slices.BinarySearchFunc(h.Events, due, func(event *trace.Event, at time.Duration) int { return int(min(1, max(-1, event.At-at))) })
-	if !watchStillNeeded(h, end, seq) || e.Await(due) || !idle {
+	if !watchStillNeeded(h, end, seq) || e.Await(due) || !idle || steppedDown(h, life, due) {
 		return
 	}
 	e.Violate(history.Where(end.Call), story, "%s did not watch %s again after the watch %s", h.Who(life.Process), end.Call.Ref, verb)
+}
+
+// steppedDown reports whether a process once held a lease and had stopped renewing it
+// by then. A replica that no longer leads rightly stops its informers.
+func steppedDown(h *history.History, life *history.Life, by time.Duration) bool {
+	for _, write := range slices.Backward(h.All(trace.Write)) {
+		if write.Change.Resource == "leases" && write.At <= by && h.LifeOf(write) == life {
+			return by-write.At > watchPatience/2
+		}
+	}
+	return false
 }
 
 // watcherIdleSince returns the last time at which a pause or a failed or slow read

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/internal/tracetest"
@@ -61,5 +62,23 @@ func TestWatchResumes(t *testing.T) {
 		{name: "client exits on a close", run: client(trace.WatchClosed, corev1.PodRunning), warning: "watch closed"},
 		{name: "client's pod has ended", run: client(trace.WatchExpired, corev1.PodSucceeded)},
 		{name: "client stopped the watch", run: client(trace.WatchStopped, corev1.PodRunning)},
+	})
+}
+
+func TestWatchResumesOnlyWhileLeading(t *testing.T) {
+	renews := func(times int) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			lease := &coordinationv1.Lease{ObjectMeta: tracetest.Meta("lock", nil)}
+			b.EndWatch(b.Watch(theOperator, allPods), trace.WatchClosed)
+			for range times {
+				b.Put(theOperator, lease)
+				b.Wait(10 * time.Second)
+			}
+			b.Wait(time.Hour)
+		}
+	}
+	runTraceCases(t, "watch-resumes", []traceCase{
+		{name: "still leads", run: renews(30), violation: "did not watch pods again"},
+		{name: "stepped down", run: renews(1)},
 	})
 }
