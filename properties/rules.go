@@ -126,9 +126,10 @@ func (r Rules) Judge(t *trace.Trace, references ...*trace.Trace) Judgement {
 	return j
 }
 
-// enabled puts the user's invariants first: they know best what went wrong.
+// enabled puts the user's invariants early, as they know best what went wrong. Only a
+// crash and an ignored retry hint, the first two built-in ones, explain more.
 func (r *Rules) enabled() []Invariant {
-	return slices.DeleteFunc(slices.Concat(r.Invariants, Builtin()), func(i Invariant) bool {
+	return slices.DeleteFunc(slices.Insert(Builtin(), 2, r.Invariants...), func(i Invariant) bool {
 		return slices.Contains(r.Skip, i.Name)
 	})
 }
