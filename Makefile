@@ -11,7 +11,7 @@ demo: build
 	@rm -rf out/demo
 	@bin/squall soak --defect retry-no-due-time --fail-fast --seed 1 --workers 1 --runs 500 --out out/demo; test $$? -eq 1
 	@printf '\n== 2. Play the saved finding on the fixed operator\n\n'
-	@bin/squall run "$$(find out/demo -name '*.yaml' | head -n 1)" --no-defects
+	@bin/squall run "$$(ls out/demo/*/findings/*.yaml)" --no-defects
 
 build:
 	$(EXACT_GO) build -o bin/squall ./cmd/squall
@@ -31,7 +31,7 @@ lint:
 conformance:
 	@set -e; KUBEBUILDER_ASSETS=$$(scripts/kube-assets.sh); export KUBEBUILDER_ASSETS; \
 	go test -count=1 ./sim/internal/conformance -real; \
-	go test -count=1 -run 'Envtest|RealServer' ./cmd/... ./deploy/... ./sim/...
+	go test -count=1 -p 1 -run 'Envtest|RealServer' ./cmd/squall ./deploy ./sim ./sim/internal/realserver
 
 real-clients:
 	scripts/real-clients.sh
