@@ -42,7 +42,7 @@ func TestEnvtestRefusesWhatItCannotShow(t *testing.T) {
 	t.Setenv("KUBEBUILDER_ASSETS", "")
 	for scenario, want := range map[string]string{
 		"retry-no-due-time":      "scripts/kube-assets.sh",
-		"retry-entry-left":       "memory probes",
+		"retry-no-sweep":         "memory probes",
 		"watch-gone-as-finished": "in real time the limit is 5m",
 	} {
 		p := call(t, "run", "../../scenarios/catalog/spark/"+scenario+".yaml", "--backend", "envtest")
