@@ -25,9 +25,9 @@ func (h host) After(d time.Duration, f func()) (cancel func()) {
 	return h.chores.Add(h.elapsed()+d, f)
 }
 
-func (h host) Obstacle(stage cluster.Stage, pod *corev1.Pod, container string) bool {
+func (h host) Obstacle(stage levers.Stage, pod *corev1.Pod, container string) bool {
 	for _, obstructs := range h.hooks.obstacles {
-		if obstructs(levers.Stage(stage), pod, container) {
+		if obstructs(stage, pod, container) {
 			return true
 		}
 	}

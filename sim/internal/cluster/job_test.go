@@ -11,6 +11,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/squall/squall/internal/levers"
 )
 
 func (w *world) addJob(spec, podSpec string) {
@@ -29,7 +31,7 @@ func jobSummary(job *batchv1.Job) string {
 func TestJobEnds(t *testing.T) {
 	for name, c := range map[string]struct {
 		spec, podSpec string
-		obstacle      Stage
+		obstacle      levers.Stage
 		want          string
 		podsLeft      int
 		about         time.Duration
@@ -38,11 +40,11 @@ func TestJobEnds(t *testing.T) {
 		"in waves":   {"{completions: 5, parallelism: 2}", "", "", "CompletionsReached +5 -0", 5, 33 * time.Second},
 		"work queue": {"parallelism: 3", "", "", "CompletionsReached +3 -0", 3, 11 * time.Second},
 		"indexed":    {"{completions: 4, parallelism: 2, completionMode: Indexed}", "", "", "CompletionsReached +4 -0 0-3", 4, 22 * time.Second},
-		"backs off":  {"backoffLimit: 2", "", ContainerStart, "BackoffLimitExceeded +0 -3", 3, 34 * time.Second},
-		"in place":   {"backoffLimit: 2", onFailure, ContainerStart, "BackoffLimitExceeded +0 -1", 0, 14 * time.Second},
+		"backs off":  {"backoffLimit: 2", "", levers.ContainerStart, "BackoffLimitExceeded +0 -3", 3, 34 * time.Second},
+		"in place":   {"backoffLimit: 2", onFailure, levers.ContainerStart, "BackoffLimitExceeded +0 -1", 0, 14 * time.Second},
 		"deadline":   {"activeDeadlineSeconds: 5", "", "", "DeadlineExceeded +0 -1", 0, 5 * time.Second},
 		"suspended":  {"suspend: true", "", "", "unfinished +0 -0", 0, 0},
-		"policy":     {"podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [1]}}]}", "", ContainerStart, "PodFailurePolicy +0 -1", 1, time.Second},
+		"policy":     {"podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [1]}}]}", "", levers.ContainerStart, "PodFailurePolicy +0 -1", 1, time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, Options{})

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -45,7 +46,7 @@ func (k *kubelet) objection(pod *corev1.Pod, node *corev1.Node, d demand) (reaso
 		return "NodeAffinity", "Predicate NodeAffinity failed: node(s) didn't match Pod's node affinity/selector"
 	case k.ledger.portTaken(node.Name, d):
 		return "NodePorts", "Predicate NodePorts failed: node(s) didn't have free ports for the requested pod ports"
-	case k.host.Obstacle(Admission, pod, ""):
+	case k.host.Obstacle(levers.Admission, pod, ""):
 		return "UnexpectedAdmissionError", "Allocate failed due to no healthy devices present, which is unexpected"
 	}
 	return "", ""

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/squall/squall/internal/levers"
 )
 
 // Annotations that script a pod's regular containers when their image has no program.
@@ -194,7 +196,7 @@ func (k *kubelet) launch(r *podRun, c *containerRun) {
 	spec := c.spec(r.pod)
 	k.createSandbox(r)
 	c.due, c.status.Image = time.Time{}, spec.Image
-	if c.step != unconfigured && k.host.Obstacle(ImagePull, r.pod, spec.Name) {
+	if c.step != unconfigured && k.host.Obstacle(levers.ImagePull, r.pod, spec.Name) {
 		c.wait("ErrImagePull", fmt.Sprintf("failed to pull and unpack image %q: failed to resolve reference %[1]q", spec.Image))
 		c.pullFailures++
 		c.step, c.due = pullFailed, k.aboutASecond()
@@ -215,9 +217,9 @@ func (k *kubelet) launch(r *podRun, c *containerRun) {
 		c.readyAt = k.firstProbePass(spec)
 		c.status.Ready = c.readyAt.IsZero()
 	}
-	stage := InitContainer
+	stage := levers.InitContainer
 	if c.role == regularRole {
-		stage = ContainerStart
+		stage = levers.ContainerStart
 	}
 	if k.host.Obstacle(stage, r.pod, spec.Name) {
 		c.exitAt, c.exitCode, c.readyAt = k.host.Now().Add(k.between(200*time.Millisecond, 500*time.Millisecond)), 1, time.Time{}

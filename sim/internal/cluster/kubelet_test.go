@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -25,7 +26,7 @@ func TestPodLives(t *testing.T) {
 	for name, c := range map[string]struct {
 		spec        string
 		annotations []string
-		obstacle    Stage
+		obstacle    levers.Stage
 		want        []string // after the first Pending
 	}{
 		"server": {want: []string{"Pending ContainerCreating", "Running running"}},
@@ -35,15 +36,15 @@ func TestPodLives(t *testing.T) {
 			"Pending ContainerCreating", "Running running", "Succeeded Completed:0"}},
 		"failure": {spec: never, annotations: []string{ExitCodeAnnotation, "3"}, want: []string{
 			"Pending ContainerCreating", "Running running", "Failed Error:3"}},
-		"init crash, never restarted": {spec: withInit + never, obstacle: InitContainer, want: []string{
+		"init crash, never restarted": {spec: withInit + never, obstacle: levers.InitContainer, want: []string{
 			"Pending PodInitializing PodInitializing", "Pending running PodInitializing", "Failed Error:1 PodInitializing"}},
-		"init crash loop": {spec: withInit, obstacle: InitContainer, want: []string{
+		"init crash loop": {spec: withInit, obstacle: levers.InitContainer, want: []string{
 			"Pending PodInitializing PodInitializing", "Pending running PodInitializing", "Pending Error:1 PodInitializing",
 			"Pending running PodInitializing", "Pending Error:1 PodInitializing", "Pending CrashLoopBackOff PodInitializing"}},
-		"crash loop": {spec: onFailure, obstacle: ContainerStart, want: []string{
+		"crash loop": {spec: onFailure, obstacle: levers.ContainerStart, want: []string{
 			"Pending ContainerCreating", "Running running", "Running Error:1", "Running running", "Running Error:1", "Running CrashLoopBackOff"}},
-		"image pull": {obstacle: ImagePull, want: []string{"Pending ContainerCreating", "Pending ErrImagePull", "Pending ImagePullBackOff"}},
-		"rejected":   {obstacle: Admission, want: []string{"Failed UnexpectedAdmissionError"}},
+		"image pull": {obstacle: levers.ImagePull, want: []string{"Pending ContainerCreating", "Pending ErrImagePull", "Pending ImagePullBackOff"}},
+		"rejected":   {obstacle: levers.Admission, want: []string{"Failed UnexpectedAdmissionError"}},
 		"wrong node": {spec: "{nodeName: node-1, nodeSelector: {a: b}}", want: []string{"Failed NodeAffinity"}},
 		"deadline": {spec: never + "activeDeadlineSeconds: 5", want: []string{
 			"Pending ContainerCreating", "Running running", "Failed DeadlineExceeded Error:143"}},
@@ -85,7 +86,7 @@ func TestRunningPodStatus(t *testing.T) {
 
 func TestCrashBackOffDoublesToFiveMinutesAndHeals(t *testing.T) {
 	w := newWorld(t, Options{})
-	w.obstacles[ContainerStart] = true
+	w.obstacles[levers.ContainerStart] = true
 	w.addPod("p", "")
 	w.advance(20 * time.Minute)
 	assert.Equal(t, []string{"10s", "20s", "40s", "1m20s", "2m40s", "5m0s"}, history(w, func(pod *corev1.Pod) string {

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -44,24 +45,12 @@ type Host interface {
 	Unmodelled(feature string)
 	Note(text string)
 	// Obstacle asks whether a fault stops the pod at this stage. container is
-	// empty for [Scheduling] and [Admission].
-	Obstacle(stage Stage, pod *corev1.Pod, container string) bool
+	// empty for [levers.Scheduling] and [levers.Admission].
+	Obstacle(stage levers.Stage, pod *corev1.Pod, container string) bool
 	// StartContainer starts the program registered for the container's image, or
 	// returns nil if there is none. exited is called once, unless Kill comes first.
 	StartContainer(pod *corev1.Pod, container *corev1.Container, exited func(code int32, message string)) Container
 }
-
-// Stage is a point in a pod's start at which a fault can stop it.
-type Stage string
-
-// The stages, in order. Each is asked about again at every retry.
-const (
-	Scheduling     Stage = "scheduling"
-	Admission      Stage = "admission"
-	ImagePull      Stage = "image-pull"
-	InitContainer  Stage = "init-container"
-	ContainerStart Stage = "container"
-)
 
 // Container is a running program.
 type Container interface {

@@ -11,6 +11,7 @@ import (
 	schedulinghelper "k8s.io/component-helpers/scheduling/corev1"
 	volumehelper "k8s.io/component-helpers/storage/volume"
 
+	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -99,7 +100,7 @@ func (s *scheduler) sync(ref trace.Ref) error {
 		s.host.Unmodelled("dynamic resource allocation (a pod's spec.resourceClaims)")
 	}
 	nodes := list[*corev1.Node](s.api, nodeKind, "")
-	if s.host.Obstacle(Scheduling, pod, "") {
+	if s.host.Obstacle(levers.Scheduling, pod, "") {
 		s.joinLine(ref, faultLine)
 		return s.reject(pod, len(nodes), fmt.Sprintf("%d Insufficient cpu", len(nodes)))
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/internal/levers"
 )
 
 func (w *world) placement(pod string) string {
@@ -72,7 +74,7 @@ func TestTaintsCordonsAndGates(t *testing.T) {
 
 func TestRetryAfterASchedulingFault(t *testing.T) {
 	w := newWorld(t, smallNodes("a"))
-	w.obstacles[Scheduling] = true
+	w.obstacles[levers.Scheduling] = true
 	w.addPod("p", "")
 	assert.Contains(t, w.placement("p"), "0/1 nodes are available")
 	clear(w.obstacles)

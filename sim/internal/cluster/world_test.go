@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/yaml"
 
+	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/trace"
 )
@@ -36,7 +37,7 @@ type world struct {
 
 	writes            []write
 	unmodelled, notes []string
-	obstacles         map[Stage]bool
+	obstacles         map[levers.Stage]bool
 	// programs are the containers started from the image "program".
 	programs []*program
 	// refuse may fail the cluster's writes.
@@ -115,7 +116,7 @@ func newWorld(t testing.TB, o Options) *world {
 }
 
 func unstartedWorld(t testing.TB, o Options, seed uint64) *world {
-	w := &world{t: t, now: epoch, random: rand.New(rand.NewPCG(seed, 0)), obstacles: map[Stage]bool{}, refuse: func() error { return nil }}
+	w := &world{t: t, now: epoch, random: rand.New(rand.NewPCG(seed, 0)), obstacles: map[levers.Stage]bool{}, refuse: func() error { return nil }}
 	api := &flakyAPI{w: w}
 	w.Cluster = New(api, w, o)
 	w.server = apiserver.New(apiserver.Options{
@@ -138,7 +139,7 @@ func (w *world) Rand() *rand.Rand          { return w.random }
 func (w *world) Unmodelled(feature string) { w.unmodelled = append(w.unmodelled, feature) }
 func (w *world) Note(text string)          { w.notes = append(w.notes, text) }
 
-func (w *world) Obstacle(stage Stage, _ *corev1.Pod, _ string) bool { return w.obstacles[stage] }
+func (w *world) Obstacle(stage levers.Stage, _ *corev1.Pod, _ string) bool { return w.obstacles[stage] }
 
 func (w *world) After(d time.Duration, f func()) func() {
 	w.queued++

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/internal/cluster"
 	"github.com/squall/squall/sim/internal/realserver"
@@ -94,7 +95,7 @@ func (h *lazyHost) Rand() *rand.Rand          { return h.random }
 func (h *lazyHost) Unmodelled(feature string) { h.t.Error("unmodelled:", feature) }
 func (h *lazyHost) Note(text string)          { h.t.Log(text) }
 
-func (h *lazyHost) Obstacle(cluster.Stage, *corev1.Pod, string) bool { return false }
+func (h *lazyHost) Obstacle(levers.Stage, *corev1.Pod, string) bool { return false }
 
 func (h *lazyHost) StartContainer(*corev1.Pod, *corev1.Container, func(int32, string)) cluster.Container {
 	return nil
