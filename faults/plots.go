@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/watch"
@@ -22,11 +23,12 @@ var plots = []plot{
 	{5, (*draw).unseenDeletion},
 	{3, (*draw).deletionInGap},
 	{2, (*draw).deletionWhileDown},
-	{3, (*draw).timeTravel},
+	{6, (*draw).timeTravel},
 	{5, (*draw).endlessRelist},
 	{6, (*draw).lostLease},
 	{10, (*draw).oneBadWrite},
 	{3, (*draw).rejectedRole},
+	{10, (*draw).drainUnderBudget},
 	{5, (*draw).endlessStart},
 }
 
@@ -238,4 +240,12 @@ func (d *draw) rejectedRole() []Fault {
 	f, ok := kubeletReject.aim(d)
 	f.For, f.Times, f.Skip = longestRejection, mostRejections, 0
 	return and(nil)(f, ok)
+}
+
+// drainUnderBudget drains a node in a run that has a disruption budget.
+func (d *draw) drainUnderBudget() []Fault {
+	if !slices.ContainsFunc(d.writes, func(e *trace.Event) bool { return e.Change.Resource == "poddisruptionbudgets" }) {
+		return nil
+	}
+	return and(nil)(drain.aim(d))
 }
