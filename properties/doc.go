@@ -1,6 +1,6 @@
 // Package properties finds bugs in an operator with no assertion written. [Check]
 // draws scenarios from a [Suite], plays each in a simulated cluster, judges the
-// trace by the invariants, and shrinks a failure to a short file that replays.
+// trace by the invariants, and cuts a failure down to a scenario file.
 //
 //	func TestPropertyWidgets(t *testing.T) {
 //		properties.Check(t, properties.Suite{

@@ -70,7 +70,7 @@ func TestAManifestThatTheServerRefusesIsBadInput(t *testing.T) {
 	for manifest, want := range map[string]string{
 		"{apiVersion: v1, kind: Pod, metadata: {name: p}}":                        "spec.containers: Required value",
 		"{apiVersion: v1, kind: Pdo, metadata: {name: p}}":                        "the cluster has no kind Pdo",
-		"{apiVersion: v9, kind: ConfigMap, metadata: {name: p}}":                  "v9",
+		"{apiVersion: v9, kind: ConfigMap, metadata: {name: p}}":                  "ConfigMap is not served in version v9; use v1",
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: p}, data: {port: 1}}": "string",
 	} {
 		_, err := play(t, "manifests:\n  - "+manifest, nil)

@@ -1,15 +1,20 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -76,7 +81,11 @@ func (w *World) apply(actor string, desired *unstructured.Unstructured) error {
 	existing := w.server.Get(ref)
 	if existing == nil {
 		desired.SetResourceVersion("") // as saved by kubectl get
+		kind := desired.GroupVersionKind()
 		_, err := w.server.Create(actor, ref, desired)
+		if apierrors.IsBadRequest(err) {
+			return cmp.Or(w.checkServed(kind), err)
+		}
 		return err
 	}
 	current, err := runtime.DefaultUnstructuredConverter.ToUnstructured(existing.DeepCopyObject())
@@ -92,6 +101,19 @@ func (w *World) apply(actor string, desired *unstructured.Unstructured) error {
 	desired.SetAnnotations(annotations)
 	_, err = w.server.Update(actor, ref, "", desired)
 	return err
+}
+
+// checkServed explains a wrong version, which the server's own error does not.
+func (w *World) checkServed(kind schema.GroupVersionKind) error {
+	mappings, _ := w.Client().RESTMapper().RESTMappings(kind.GroupKind())
+	var served []string
+	for _, mapping := range mappings {
+		served = append(served, mapping.GroupVersionKind.Version)
+	}
+	if len(served) == 0 || slices.Contains(served, kind.Version) {
+		return nil
+	}
+	return apierrors.NewBadRequest(fmt.Sprintf("%s is not served in version %s; use %s", kind.Kind, kind.Version, strings.Join(served, " or ")))
 }
 
 func (w *World) ensureNamespace(object *unstructured.Unstructured) error {

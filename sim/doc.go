@@ -1,8 +1,8 @@
 // Package sim runs unmodified Kubernetes operators against a simulated cluster on
 // a virtual clock.
 //
-// Each run is one [testing/synctest] bubble, so time.Now, timers, work queues and
-// leader election are virtual. A [Process] gets a *rest.Config whose transport
+// A run takes place inside a [testing/synctest] bubble, which puts everything that
+// uses package time on the virtual clock. A [Process] gets a *rest.Config whose transport
 // leads to an API server in the same process, and real client-go runs above it.
 // The [World] moves only inside [World.Advance] and [World.Settle]: it waits until
 // every goroutine is idle, does the next pending request, watch delivery or

@@ -6,10 +6,14 @@ import (
 	"strings"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/squall/squall/internal/manifest"
 	"github.com/squall/squall/internal/suggest"
 	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/internal/cluster"
+	"github.com/squall/squall/sim/trace"
 )
 
 // installs are what a world starts with.
@@ -108,9 +112,27 @@ func parseInstalls(source installSource) (installs, error) {
 	return found, nil
 }
 
+// clusterAPI notes the refusals that a real controller would show only in an Event.
+type clusterAPI struct {
+	cluster.API
+	world *World
+}
+
+func (c *clusterAPI) Create(actor string, ref trace.Ref, object trace.Object) (trace.Object, error) {
+	created, err := c.API.Create(actor, ref, object)
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		// A generated name would make each retry a new note.
+		if first := actor + " could not create " + ref.Resource; !c.world.remarks[first] {
+			c.world.remarks[first] = true
+			c.world.note(first + ": " + err.Error())
+		}
+	}
+	return created, err
+}
+
 func (w *World) buildCluster(in installs) error {
 	// The server writes its first objects before New returns, and the cluster must see them.
-	api := &struct{ cluster.API }{}
+	api := &clusterAPI{world: w}
 	w.cluster = cluster.New(api, host{w}, cluster.Options{Nodes: w.options.Nodes, Disabled: w.options.Disable})
 	if err := w.connectServer(in.crds); err != nil {
 		return err

@@ -33,9 +33,9 @@ func execute(t *testing.T, args []string, stdout, stderr io.Writer) status.Code 
 	root := &cobra.Command{
 		Use:   "squall",
 		Short: "Deterministic simulation and chaos testing for Kubernetes operators",
-		Long: "Squall runs a Kubernetes operator against a simulated cluster on a virtual clock, injects faults,\n" +
-			"checks invariants, and shrinks a failure to a file that replays.\n\n" +
-			"Exit status: 0 held, 1 violation, 2 bad usage or input, 3 inconclusive.",
+		Long: "Squall looks for bugs in a Kubernetes operator by simulating a cluster that misbehaves.\n" +
+			"Each bug that it finds is cut down to a scenario file that you can play again.\n\n" +
+			"It exits with 0 for a pass, 1 for a violation, 2 for a mistake in its input, and 3 if it could not tell.",
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.AddCommand(

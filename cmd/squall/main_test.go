@@ -103,6 +103,26 @@ func TestRunAppliesPlainManifestsUnderFaults(t *testing.T) {
 	assert.Contains(t, call(t, "run", path).stderr, "passing over Monitor/m")
 }
 
+func TestRunSaysWhyAJobNeverRan(t *testing.T) {
+	const calm = "{apiVersion: squall/v1, kind: Scenario}\n---\n"
+	const cluster = `apiVersion: spark.apache.org/v1
+kind: SparkCluster
+metadata: {name: c}
+spec:
+  runtimeVersions: {sparkVersion: 4.2.0}
+  clusterTolerations: {instanceConfig: {initWorkers: 1, minWorkers: 1, maxWorkers: 1}}
+  workerSpec: {statefulSetSpec: {template: {spec: {priorityClassName: absent}}}}
+`
+	for want, manifest := range map[string]string{
+		"no PriorityClass with name high": application + "  driverSpec: {podTemplateSpec: {spec: {priorityClassName: high}}}\n",
+		"banana":                          application + "  sparkConf: {spark.model.taskDuration: banana}\n",
+		"Pending (Unschedulable): 0/3":    application + "  driverSpec: {podTemplateSpec: {spec: {nodeSelector: {gpu: many}}}}\n",
+		"could not create pods":           cluster,
+	} {
+		assert.Contains(t, call(t, "run", fileWith(t, calm+manifest)).stdout, want)
+	}
+}
+
 func TestBadInputExitsWithItsCause(t *testing.T) {
 	for want, args := range map[string][]string{
 		"absent.yaml: no such file":                {"run", "absent.yaml"},

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,10 +40,47 @@ func podState(pod *corev1.Pod) string {
 			reason = cmp.Or(reason, end.Reason)
 		}
 	}
+	if unscheduled(pod) != nil {
+		reason = corev1.PodReasonUnschedulable
+	}
 	if reason == "" {
 		return string(pod.Status.Phase)
 	}
 	return words(string(pod.Status.Phase), "("+reason+")")
+}
+
+func unscheduled(pod *corev1.Pod) *corev1.PodCondition {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable {
+			return &c
+		}
+	}
+	return nil
+}
+
+var troubledState = regexp.MustCompile(`(?i)fail|error|timedout|evicted`)
+
+// troubleOf returns the object's own account of what is wrong with it, or "".
+func troubleOf(object trace.Object) string {
+	switch o := object.(type) {
+	case *corev1.Pod:
+		if c := unscheduled(o); c != nil {
+			return c.Message
+		}
+		for _, c := range slices.Concat(o.Status.InitContainerStatuses, o.Status.ContainerStatuses) {
+			if end := c.State.Terminated; end != nil && end.ExitCode != 0 && end.Message != "" {
+				return end.Message
+			}
+		}
+		return o.Status.Message
+	case *unstructured.Unstructured:
+		if troubledState.MatchString(stateOf(o)) {
+			plain, _, _ := unstructured.NestedString(o.Object, "status", "message")
+			nested, _, _ := unstructured.NestedString(o.Object, "status", "currentState", "message")
+			return cmp.Or(plain, nested)
+		}
+	}
+	return ""
 }
 
 func nodeState(node *corev1.Node) string {

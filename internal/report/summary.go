@@ -54,6 +54,9 @@ func lifeEvent(write *trace.Event, users bool) string {
 		return "deleted"
 	}
 	if state := stateOf(c.Object); state != "" && state != stateOf(c.Previous) {
+		if trouble := troubleOf(c.Object); trouble != "" {
+			return "is " + state + ": " + trouble
+		}
 		return "is " + state
 	}
 	return ""
