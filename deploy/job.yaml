@@ -29,9 +29,7 @@ spec:
       # A finding or an inconclusive run is the shard's answer.
       - action: FailIndex
         onExitCodes: {containerName: soak, operator: In, values: [1, 3]}
-      # Bad usage or a broken suite is the same in every shard.
-      - action: FailJob
-        onExitCodes: {containerName: soak, operator: In, values: [2]}
+      # Status 2 may be a write error that passes, so it counts towards the shard's retries.
   template:
     spec:
       restartPolicy: Never

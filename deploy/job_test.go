@@ -63,3 +63,10 @@ func TestARealServerAcceptsTheJobAndItsPod(t *testing.T) {
 	_, err = client.CoreV1().Pods("soak").Create(ctx, &corev1.Pod{ObjectMeta: job.ObjectMeta, Spec: job.Spec.Template.Spec}, strict)
 	assert.NoError(t, err)
 }
+
+func TestOneShardCannotEndTheOthers(t *testing.T) {
+	_, job := readManifests(t)
+	for _, rule := range job.Spec.PodFailurePolicy.Rules {
+		assert.NotEqual(t, batchv1.PodFailurePolicyActionFailJob, rule.Action)
+	}
+}

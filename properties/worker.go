@@ -85,8 +85,18 @@ func (c *check) tryForSoak(request worker.Request) (worker.Result, error) {
 	if err != nil {
 		return result, err
 	}
-	result.Repeated, result.Differed, result.Hung = true, again.Trace.Digest() != outcome.Trace.Digest(), again.Hung()
-	return result, nil
+	return resultOfRepeat(outcome, again)
+}
+
+// resultOfRepeat keeps a violation that only the second play met.
+func resultOfRepeat(first, again Outcome) (worker.Result, error) {
+	kept := first
+	if first.Verdict != Fail && again.Verdict == Fail {
+		kept = again
+	}
+	result, err := resultOf(kept)
+	result.Repeated, result.Differed, result.Hung = true, again.Trace.Digest() != first.Trace.Digest(), again.Hung()
+	return result, err
 }
 
 // replayForSoak gives a failure that is to be shrunk several chances to show again,

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/squall/squall/cmd/squall/internal/serve"
 	"github.com/squall/squall/cmd/squall/internal/soak"
 	"github.com/squall/squall/cmd/squall/internal/status"
 	"github.com/squall/squall/internal/atomicfile"
@@ -28,6 +29,8 @@ import (
 type reportInput struct {
 	soaks []*soak.Record
 	runs  []report.Run
+	// files are those that were read, and those that belong to the soaks.
+	files []string
 }
 
 type reportResult struct {
@@ -38,6 +41,8 @@ type reportResult struct {
 	Runs         int                `json:"runs"`
 	Findings     int                `json:"findings"`
 	Inconclusive int                `json:"inconclusive"`
+	// Gaps names unfinished soaks and missing shards.
+	Gaps []string `json:"gaps"`
 }
 
 func reportCommand() *cobra.Command {
@@ -68,6 +73,12 @@ func reportCommand() *cobra.Command {
 		if result.File = *out; *out == "" && (*asJSON || soak.OnTerminal(stdout)) {
 			result.File = "squall-report" + ending
 		}
+		if err := refuseOverwrite("--out", result.File, input.files); err != nil {
+			return err
+		}
+		for _, gap := range result.Gaps {
+			say(command.ErrOrStderr(), "%s\n", gap)
+		}
 		if len(input.runs) > 0 {
 			say(command.ErrOrStderr(), "a trace comes without its fault-free run and its suite's own rules, so what needs those is not judged\n")
 		}
@@ -89,6 +100,9 @@ func readReportInput(paths []string) (input reportInput, err error) {
 		if err := input.read(path); err != nil {
 			return input, err
 		}
+	}
+	for _, record := range input.soaks {
+		input.files = append(input.files, record.Files()...)
 	}
 	input.soaks = soak.Distinct(input.soaks)
 	return input, nil
@@ -134,7 +148,7 @@ func (in *reportInput) readTrace(path string) error {
 	if err != nil {
 		return err
 	}
-	in.runs = append(in.runs, judgeAgain(path, record, rules))
+	in.runs, in.files = append(in.runs, judgeAgain(path, record, rules)), append(in.files, path)
 	return nil
 }
 
@@ -151,6 +165,9 @@ func rulesFor(record *trace.Trace) (properties.Rules, error) {
 
 // judgeAgain blames nobody for a run that met something unmodelled, nor for a hang's side effects.
 func judgeAgain(title string, record *trace.Trace, rules properties.Rules) report.Run {
+	if o, served := serve.Judge(record, rules); served {
+		return report.Run{Title: title, Verdict: string(o.Verdict), Trace: record, Violations: o.Violations, Warnings: o.Warnings, Inconclusive: o.Inconclusive}
+	}
 	judgement := rules.Judge(record)
 	run := report.Run{Title: title, Verdict: report.Pass, Trace: record, Violations: judgement.Violations, Warnings: judgement.Warnings}
 	for event := range record.Of(trace.Unmodelled) {
@@ -200,7 +217,13 @@ func (in reportInput) writeJUnit(w io.Writer) error {
 
 func (in reportInput) result() reportResult {
 	merged := soak.Merge(in.soaks, nil)
-	r := reportResult{Verdict: properties.Pass, Soaks: len(in.soaks), Traces: len(in.runs), Runs: merged.Runs + len(in.runs), Findings: len(merged.Findings)}
+	r := reportResult{
+		Verdict: properties.Pass, Soaks: len(in.soaks), Traces: len(in.runs),
+		Runs: merged.Runs + len(in.runs), Findings: len(merged.Findings), Gaps: orEmpty(merged.Gaps()),
+	}
+	if len(in.soaks) > 0 {
+		r.Verdict = properties.Verdict(merged.Verdict())
+	}
 	for _, runs := range merged.Inconclusive {
 		r.Inconclusive += runs
 	}
@@ -211,11 +234,9 @@ func (in reportInput) result() reportResult {
 		case report.Inconclusive:
 			r.Inconclusive++
 		}
-	}
-	if r.Findings > 0 {
-		r.Verdict = properties.Fail
-	} else if r.Inconclusive > 0 || len(merged.Inconclusive) > 0 {
-		r.Verdict = properties.Inconclusive
+		if r.Verdict == properties.Pass || run.Verdict == report.Fail {
+			r.Verdict = properties.Verdict(run.Verdict)
+		}
 	}
 	return r
 }

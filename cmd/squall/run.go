@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/squall/squall/cmd/squall/internal/serve"
 	"github.com/squall/squall/cmd/squall/internal/status"
 	"github.com/squall/squall/internal/atomicfile"
 	"github.com/squall/squall/internal/report"
@@ -71,6 +72,9 @@ func runCommand(t *testing.T) *cobra.Command {
 	asJSON := addJSONFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		f.seedGiven = flags.Changed("seed")
+		if err := refuseOverwrites(args[0], f.trace, f.report); err != nil {
+			return err
+		}
 		began := time.Now()
 		outcome, err := f.play(t, args[0], command.ErrOrStderr())
 		if err != nil {
@@ -210,7 +214,9 @@ func describe(o properties.Outcome) string {
 	}
 	redacted, _ := o.Trace.Redacted()
 	for note := range redacted.Of(trace.Note) {
-		remarks = append(remarks, "note: "+note.Message)
+		if !serve.IsTerms(note) {
+			remarks = append(remarks, "note: "+note.Message)
+		}
 	}
 	if remarks = slices.Concat(remarks, o.Inconclusive); len(remarks) > 0 {
 		text += "\n  " + strings.Join(remarks, "\n  ") + "\n"

@@ -31,7 +31,9 @@ type serveFlags struct {
 
 type serveResult struct {
 	runResult
-	URL string `json:"url"`
+	URL           string   `json:"url"`
+	UnfiredFaults []string `json:"unfiredFaults"`
+	UnplayedSteps []string `json:"unplayedSteps"`
 	// CommandStatus is absent if there was no command.
 	CommandStatus *int `json:"commandStatus,omitempty"`
 }
@@ -56,6 +58,9 @@ func serveCommand(t *testing.T) *cobra.Command {
 		if err := f.load(args, command.ArgsLenAtDash()); err != nil {
 			return err
 		}
+		if err := errors.Join(refuseOverwrites(f.file, f.trace, f.report), checkWritable("--trace", f.trace), checkWritable("--report", f.report)); err != nil {
+			return err
+		}
 		f.Stdin, f.Stdout, f.Stderr = command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()
 		options := f.Options
 		if *asJSON {
@@ -69,10 +74,7 @@ func serveCommand(t *testing.T) *cobra.Command {
 			return err
 		}
 		stop()
-		if err := errors.Join(f.print(result, *asJSON, time.Since(began)), f.save(result.Outcome)); err != nil {
-			return err
-		}
-		return f.status(result)
+		return f.status(result, errors.Join(f.print(result, *asJSON, time.Since(began)), f.save(result.Outcome)))
 	}
 	return command
 }
@@ -106,7 +108,10 @@ func (f *serveFlags) load(args []string, dash int) (err error) {
 
 // print leaves standard output to the command unless there is a violation to tell.
 func (f *serveFlags) print(result serve.Result, asJSON bool, wall time.Duration) error {
-	r := serveResult{runResult: newRunResult(result.Outcome, wall), URL: result.URL}
+	r := serveResult{
+		runResult: newRunResult(result.Outcome, wall), URL: result.URL,
+		UnfiredFaults: orEmpty(result.UnfiredFaults), UnplayedSteps: orEmpty(result.UnplayedSteps),
+	}
 	out := f.Stdout
 	if f.Command != nil {
 		if r.CommandStatus = &result.Status; r.Verdict != properties.Fail {
@@ -145,7 +150,14 @@ func (f *serveFlags) save(o properties.Outcome) error {
 	return errors.Join(traceErr, reportErr)
 }
 
-func (f *serveFlags) status(result serve.Result) error {
+// status does not let a failure to write hide a violation.
+func (f *serveFlags) status(result serve.Result, writeErr error) error {
+	if writeErr != nil {
+		if result.Verdict != properties.Fail {
+			return writeErr
+		}
+		say(f.Stderr, "squall: %v\n", writeErr)
+	}
 	if f.Command == nil || result.CutShort || result.Verdict == properties.Fail {
 		return status.Of(result.Verdict)
 	}

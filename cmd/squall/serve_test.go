@@ -3,11 +3,13 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/squall/squall/cmd/squall/internal/serve"
 	"github.com/squall/squall/cmd/squall/internal/status"
 	"github.com/squall/squall/properties"
 )
@@ -23,6 +25,20 @@ func TestServeEndsWithItsCommandsStatus(t *testing.T) {
 	assert.Regexp(t, `(?s)^\{.*"verdict": "pass".*"commandStatus": 0\n\}\n$`, p.stdout)
 	assert.FileExists(t, saved)
 	assert.FileExists(t, saved+".html")
+}
+
+func TestServeSaysThatNoFaultFired(t *testing.T) {
+	p := call(t, "serve", "--json", "../../examples/spark-submit/watch-expiry.yaml", "--", "true")
+	assert.Equal(t, status.Held, p.code)
+	assert.Regexp(t, `(?s)"verdict": "inconclusive".*"unfiredFaults": \[\s+"`, p.stdout)
+}
+
+func TestAFailedWriteDoesNotHideAViolation(t *testing.T) {
+	var stderr strings.Builder
+	f := serveFlags{Options: serve.Options{Stderr: &stderr}}
+	assert.Equal(t, status.Violation, f.status(serve.Result{Outcome: properties.Outcome{Verdict: properties.Fail}}, os.ErrPermission))
+	assert.Contains(t, stderr.String(), "permission denied")
+	assert.Equal(t, os.ErrPermission, f.status(serve.Result{}, os.ErrPermission))
 }
 
 func TestServeRefusesBadUsage(t *testing.T) {

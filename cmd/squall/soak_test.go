@@ -39,6 +39,11 @@ func TestSoakSavesAFindingThatReplaysAndReports(t *testing.T) {
 	assert.Contains(t, held.stdout, "pass: 0 findings in 4 runs")
 	assert.Contains(t, held.stderr, "shard 1/2")
 
+	part := call(t, "report", filepath.Join(out, "map-leak-seed1-shard1of2"))
+	assert.Equal(t, status.Inconclusive, part.code)
+	assert.Contains(t, part.stderr, "missing from the 2 shards of map-leak: 0")
+	assert.Equal(t, status.BadInput, call(t, "report", out, "--out", finding.File).code)
+
 	junit := filepath.Join(t.TempDir(), "junit.xml")
 	result := callForJSON[reportResult](t, status.Violation, "report", out, "--out", junit)
 	assert.Equal(t, []int{2, found.Runs + 4, 1}, []int{result.Soaks, result.Runs, result.Findings})

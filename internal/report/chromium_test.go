@@ -32,6 +32,9 @@ type browser struct {
 type object = map[string]any
 
 func findChromium(t testing.TB) string {
+	if os.Getenv("SQUALL_REQUIRE_BROWSER") == "" {
+		t.Skip("drives Chromium, which is slow: set SQUALL_REQUIRE_BROWSER=1 to run it")
+	}
 	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
 		if path, err := exec.LookPath(name); err == nil && runtime.GOOS != "windows" {
 			return path
@@ -39,11 +42,7 @@ func findChromium(t testing.TB) string {
 			t.Fatalf("CHROMIUM=%s cannot be driven here: %v", name, err)
 		}
 	}
-	const missing = "no chromium on PATH: install it, or set CHROMIUM to its path"
-	if os.Getenv("SQUALL_REQUIRE_BROWSER") != "" {
-		t.Fatal(missing)
-	}
-	t.Skip(missing)
+	t.Fatal("no chromium on PATH: install it, or set CHROMIUM to its path")
 	return ""
 }
 

@@ -108,7 +108,7 @@ func longRun(events int) Run {
 func sampleSoak() Soak {
 	hasty, hostile := hastyRun(), hostileRun()
 	return Soak{
-		Title: "spark", Runs: 12000, Exact: 12000, Repeated: 240, Simulated: 3000 * time.Hour, Wall: time.Hour,
+		Title: "spark", Runs: 12000, Exact: 12000, Repeated: 240, SimulatedSeconds: 3000 * 3600, Wall: time.Hour,
 		Inconclusive: map[string]int{"not modelled: " + markup: 3}, DigestMismatches: []uint64{77},
 		Findings: []Finding{{
 			Invariant: "retry-after", Cause: "operator/secondary.go:88", Message: hasty.Violations[0].Message, Count: 41, Seed: 9, File: "out/retry-after.yaml",

@@ -153,15 +153,19 @@ func soakHealth(s soakView) []junitCase {
 	for _, f := range s.Warnings {
 		runs.Output += fmt.Sprintf("warning in %s: %s: %s\n", counted(f.Count, "run"), f.Invariant, f.Message)
 	}
-	if s.Verdict == Inconclusive {
-		runs.Error = problem(Inconclusive, "no run was conclusive", runs.Output)
+	for _, gap := range s.Gaps() {
+		runs.Output += gap + "\n"
+	}
+	if doubt := s.doubt(); doubt != "" {
+		runs.Error = problem(Inconclusive, doubt, runs.Output)
 	}
 	if s.Repeated == 0 && len(s.DigestMismatches) == 0 {
 		return []junitCase{runs}
 	}
 	repeats := junitCase{Name: "repeated runs match"}
 	if len(s.DigestMismatches) > 0 {
-		repeats.Error = problem("digest", counted(len(s.DigestMismatches), "run")+" gave another trace when repeated", fmt.Sprint("seeds ", s.DigestMismatches))
+		// Not an error, since it does not change the verdict.
+		repeats.Skipped = problem("digest", counted(len(s.DigestMismatches), "run")+" gave another trace when repeated", fmt.Sprint("seeds ", s.DigestMismatches))
 	}
 	return []junitCase{runs, repeats}
 }

@@ -38,14 +38,31 @@ func TestJUnitOfASoak(t *testing.T) {
 		names = append(names, c.Name)
 	}
 	assert.Equal(t, []string{"retry-after operator/secondary.go:88", "no-crash", "drain-finishes", "conclusive runs", "repeated runs match"}, names)
-	assert.Equal(t, junitCounts{Tests: 5, Failures: 1, Errors: 1, Skipped: 1}, parsed.junitCounts)
+	assert.Equal(t, junitCounts{Tests: 5, Failures: 1, Errors: 1, Skipped: 2}, parsed.junitCounts)
 	assert.Contains(t, parsed.Suites[0].Cases[0].Failure.Text, "out/retry-after.yaml")
 	assert.NotContains(t, text, password)
 }
 
-func TestASoakWithNoConclusiveRunDoesNotPass(t *testing.T) {
-	for inconclusive, errors := range map[int]int{1: 0, 2: 1} {
-		parsed, _ := parsedJUnit(t, []Soak{{Runs: 2, Inconclusive: map[string]int{"hang": inconclusive}}})
-		assert.Equal(t, errors, parsed.Errors)
+func TestASoakHasOneVerdict(t *testing.T) {
+	for shown, c := range map[string]struct {
+		soak    Soak
+		verdict string
+	}{
+		"37 runs":                {Soak{Runs: 37, DigestMismatches: []uint64{1}}, Pass},
+		"0 runs":                 {Soak{}, Inconclusive},
+		"hang":                   {Soak{Runs: 37, Inconclusive: map[string]int{"hang": 1}}, Inconclusive},
+		"an idle suite":          {Soak{Runs: 37, Inconclusive: map[string]int{"an idle suite": 0}}, Inconclusive},
+		"unfinished: out/a":      {Soak{Runs: 37, Unfinished: []string{"out/a"}}, Inconclusive},
+		"4 shards of spark: 1 3": {Soak{Runs: 37, MissingShards: []MissingShards{{"spark", 4, []uint64{1, 3}}}}, Inconclusive},
+		"unfinished: out/b":      {Soak{Runs: 37, Unfinished: []string{"out/b"}, Findings: []Finding{{}}}, Fail},
+	} {
+		assert.Equal(t, c.verdict, c.soak.Verdict(), shown)
+		parsed, text := parsedJUnit(t, []Soak{c.soak})
+		assert.Equal(t, c.verdict == Pass, parsed.Errors+parsed.Failures == 0, shown)
+		assert.Contains(t, text, shown)
+		var page strings.Builder
+		require.NoError(t, SoakHTML(&page, c.soak))
+		assert.Contains(t, page.String(), `class="verdict `+c.verdict+`"`)
+		assert.Contains(t, page.String(), shown)
 	}
 }

@@ -33,8 +33,13 @@ type Soak struct {
 	Title string
 	Runs  int
 	// Exact counts the runs on the exact runtime.
-	Exact           int
-	Simulated, Wall time.Duration
+	Exact int
+	// SimulatedSeconds is no Duration, which would overflow at 292 years.
+	SimulatedSeconds float64
+	Wall             time.Duration
+	// Unfinished names the soaks that were stopped early or are still running.
+	Unfinished    []string
+	MissingShards []MissingShards
 	// Inconclusive counts runs by the reason why they prove nothing.
 	Inconclusive map[string]int
 	// Repeated counts the runs that were played twice to compare digests.
@@ -51,6 +56,13 @@ type Soak struct {
 	// Matrix counts, by kind of fault and then by invariant, the runs in which that
 	// fault fired and that invariant had something to judge.
 	Matrix map[string]map[string]int
+}
+
+// MissingShards are the parts of a search in Count shards that left no record.
+type MissingShards struct {
+	Subject string
+	Count   uint64
+	Indexes []uint64
 }
 
 // Finding is the smallest known run of one cause.

@@ -2,18 +2,19 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"maps"
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/squall/squall/internal/redact"
 )
 
 type soakView struct {
 	Soak
-	Verdict                 string
 	InconclusiveRuns        int
 	Reasons                 []tally
 	Columns                 []tally
@@ -39,6 +40,56 @@ type matrixCell struct {
 	Heat int
 }
 
+// Verdict is the one verdict of a soak, for its page, its JUnit suite and an exit status.
+func (s Soak) Verdict() string {
+	switch {
+	case len(s.Findings) > 0:
+		return Fail
+	case s.doubt() != "":
+		return Inconclusive
+	}
+	return Pass
+}
+
+// doubt is the first reason why the soak would be no pass even with no finding.
+func (s Soak) doubt() string {
+	switch gaps := s.Gaps(); {
+	case len(gaps) > 0:
+		return gaps[0]
+	case len(s.Inconclusive) > 0:
+		return "not every run was conclusive"
+	case s.Runs == 0:
+		return "no run was finished"
+	}
+	return ""
+}
+
+// Gaps says which parts of the search were not done.
+func (s Soak) Gaps() []string {
+	const mostIndexes = 64
+	var gaps []string
+	for _, name := range s.Unfinished {
+		gaps = append(gaps, printable("unfinished: "+name))
+	}
+	for _, m := range s.MissingShards {
+		indexes := strings.Trim(fmt.Sprint(m.Indexes[:min(len(m.Indexes), mostIndexes)]), "[]")
+		if more := len(m.Indexes) - mostIndexes; more > 0 {
+			indexes += " and " + count(more) + " more"
+		}
+		gaps = append(gaps, printable(fmt.Sprintf("missing from the %d shards of %s: %s", m.Count, m.Subject, indexes)))
+	}
+	return gaps
+}
+
+// Simulated is the simulated time in words.
+func (s Soak) Simulated() string {
+	const day = 24 * 60 * 60
+	if s.SimulatedSeconds >= 2*day {
+		return fmt.Sprintf("%.1f days", s.SimulatedSeconds/day)
+	}
+	return duration(time.Duration(s.SimulatedSeconds * float64(time.Second)))
+}
+
 // SoakHTML writes one self-contained page for a soak.
 func SoakHTML(w io.Writer, s Soak) error {
 	view := newSoakView(s)
@@ -47,18 +98,12 @@ func SoakHTML(w io.Writer, s Soak) error {
 
 func newSoakView(s Soak) soakView {
 	s.Title, s.Findings, s.Warnings = printable(cmp.Or(s.Title, "soak")), redactFindings(s.Findings), redactFindings(s.Warnings)
-	v := soakView{Soak: s, Verdict: Pass}
+	v := soakView{Soak: s}
 	for _, reason := range slices.Sorted(maps.Keys(s.Inconclusive)) {
 		v.Reasons = append(v.Reasons, tally{reason, s.Inconclusive[reason]})
 		v.InconclusiveRuns += s.Inconclusive[reason]
 	}
 	slices.SortStableFunc(v.Reasons, func(a, b tally) int { return cmp.Compare(b.Runs, a.Runs) })
-	switch {
-	case len(s.Findings) > 0:
-		v.Verdict = Fail
-	case v.InconclusiveRuns >= s.Runs:
-		v.Verdict = Inconclusive
-	}
 	v.fillMatrix()
 	return v
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -165,10 +167,13 @@ func (ps *programs) reap(ctx context.Context, commandEnded bool) (ended []*progr
 	return ended
 }
 
-// doubtful reports whether a process may stand for several programs, or for one that
+// doubtful names the processes that may stand for several programs, or for one that
 // had ended unseen. The command's only client is taken to be the command.
-func (ps *programs) doubtful(name string) bool {
+func (ps *programs) doubtful() []string {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	return ps.guessed[name] && (ps.command == nil || len(ps.guessed) > 1)
+	if ps.command != nil && len(ps.guessed) <= 1 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(ps.guessed)), func(name string) bool { return !ps.guessed[name] })
 }

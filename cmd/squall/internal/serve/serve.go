@@ -53,6 +53,8 @@ type Result struct {
 	Status int
 	// CutShort is true if the session had to be ended before its time.
 	CutShort bool
+	// UnfiredFaults and UnplayedSteps name the parts of the scenario that did not happen.
+	UnfiredFaults, UnplayedSteps []string
 }
 
 // session is one call of [Run].
@@ -98,7 +100,24 @@ func Run(ctx context.Context, t *testing.T, options Options) (result Result, err
 	if err = cmp.Or(err, s.err); err != nil {
 		return result, err
 	}
-	return Result{Outcome: s.judge(record), URL: s.url, Status: status, CutShort: cutShort}, nil
+	result = s.conclude(record)
+	result.Status, result.CutShort = status, cutShort
+	return result, nil
+}
+
+func (s *session) conclude(record *trace.Trace) Result {
+	terms := s.terms()
+	record.Append(terms.event(record.Duration()))
+	o := terms.judge(record, s.Suite.Rules)
+	o.Scenario = s.Scenario
+	result := Result{Outcome: o, URL: s.url, UnfiredFaults: unfiredFaults(o), UnplayedSteps: unplayedSteps(o)}
+	for _, fault := range result.UnfiredFaults {
+		s.say("never fired: %s", fault)
+	}
+	for _, step := range result.UnplayedSteps {
+		s.say("not played: %s", step)
+	}
+	return result
 }
 
 func (s *session) world() sim.Options {

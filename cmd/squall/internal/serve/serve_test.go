@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -117,4 +118,50 @@ func TestOnlyOurOwnKubeconfigIsReplaced(t *testing.T) {
 		assert.Equal(t, url, config.Clusters["squall"].Server)
 	})
 	assert.NoFileExists(t, options.Kubeconfig)
+}
+
+func TestASavedTraceIsJudgedAlike(t *testing.T) {
+	for want, options := range map[properties.Verdict]Options{
+		properties.Pass:         optionsFor(t, job, get("0", watchOfJob+"&timeoutSeconds=1")...),
+		properties.Inconclusive: optionsFor(t, expiry, "true"),
+		properties.Fail:         optionsFor(t, "faults: [{kind: throttle, retryAfter: 10m}]", get("0", configMaps, configMaps)...),
+	} {
+		options.Suite.Rules.Strict = []trace.Match{{}}
+		var file bytes.Buffer
+		require.NoError(t, run(t, options).Trace.Save(&file))
+		saved, err := trace.Load("saved", &file)
+		require.NoError(t, err)
+		again, served := Judge(saved, properties.Rules{})
+		assert.True(t, served)
+		assert.Equal(t, want, again.Verdict)
+		assert.Empty(t, again.Warnings)
+	}
+}
+
+func TestSomethingUnmodelledExcusesOnlyWhatItMayHaveCaused(t *testing.T) {
+	if birthOf(os.Getpid()) == "" {
+		t.Skip("needs Linux's /proc")
+	}
+	const log = "/api/v1/namespaces/default/pods/job/log"
+	hasty, reader := shell.Command(get("0", configMaps, configMaps)...), shell.Command(get("0", log)...)
+	for script, want := range map[string]properties.Verdict{
+		hasty + "; " + reader: properties.Fail,
+		reader + "; " + hasty: properties.Inconclusive,
+		shell.Command(get("0", configMaps, configMaps, log)...): properties.Inconclusive,
+	} {
+		options := optionsFor(t, "faults: [{kind: throttle, retryAfter: 10m, match: {resource: configmaps}}]"+job, "sh", "-c", script)
+		options.Suite.Rules.Strict = []trace.Match{{}}
+		result := run(t, options)
+		assert.Equal(t, want, result.Verdict, script)
+		assert.Equal(t, 1, len(result.Violations)+len(result.Warnings), script)
+	}
+}
+
+func TestWhatNeverHappenedIsNamed(t *testing.T) {
+	options := optionsFor(t, expiry+"steps: [{apply: Pod/job, wait: 1h}, {delete: Pod/job}]", "true")
+	result := run(t, options)
+	assert.Equal(t, properties.Inconclusive, result.Verdict)
+	assert.Len(t, result.UnfiredFaults, 1)
+	assert.Equal(t, []string{"step 2, delete Pod/job"}, result.UnplayedSteps)
+	assert.Regexp(t, "never fired: watch-expiry.*\n.*not played: step 2", fmt.Sprint(options.Stderr))
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/squall/squall/internal/redact"
 	"github.com/squall/squall/internal/stack"
 	"github.com/squall/squall/internal/worker"
 )
@@ -12,6 +13,7 @@ import (
 const (
 	shownLines = 14
 	testFailed = "test failed"
+	diedPrefix = "the process died: "
 )
 
 var (
@@ -27,11 +29,48 @@ type death struct {
 	cause string
 	// sharedState means that runs got in each other's way, which a new worker only hides.
 	sharedState bool
-	// detail is the part of the output that explains it.
-	detail string
+	// printed is the output that explains it, and excerpt picks the lines to show. It stays
+	// whole until then, since a Secret's value that was cut could not be masked.
+	printed string
+	excerpt func(string) []string
+	// remark follows those lines.
+	remark string
 }
 
-func (d *death) Error() string { return strings.TrimSpace(d.message + "\n\n" + d.detail) }
+func (d *death) detail() string {
+	if d.excerpt == nil {
+		return d.remark
+	}
+	return indented(d.excerpt(d.printed)) + d.remark
+}
+
+// masked returns the death without the values of a scenario's Secrets.
+func (d *death) masked(scenario string) *death {
+	var secrets redact.Secrets
+	secrets.Document(scenario)
+	m := *d
+	m.message, m.printed = secrets.Text(d.message), secrets.Text(d.printed)
+	// The message has only the first line of a value that has several.
+	if strings.HasPrefix(d.message, diedPrefix) {
+		m.message = diedPrefix + firstLines(m.printed)[0]
+	}
+	return &m
+}
+
+// telling prefers the death that has a cause, so that a crash is not lost to an unlucky retry.
+func telling(first, second *death, scenario string) *death {
+	switch {
+	case second.cause != "" || first.cause == "":
+		return second
+	case scenario == "":
+		// With no scenario there is nothing to mask its output by.
+		return &death{message: "the process died (" + first.cause + "), and on a second try " + second.message}
+	}
+	first.remark = "\n  on a second try " + second.message + "\n"
+	return first
+}
+
+func (d *death) Error() string { return strings.TrimSpace(d.message + "\n\n" + d.detail()) }
 
 func overMemory() *death {
 	return &death{message: "the worker passed its memory cap; look for a leak within one run, or raise --memory"}
@@ -50,16 +89,16 @@ func diagnose(how string, signalled bool, stderr, stdout string) *death {
 	case crossedBubble.MatchString(headline):
 		return &death{
 			message: "a global channel or timer made in one run was used in another; add --isolate (-squall.isolate in go test) to give each run its own process",
-			detail:  indented(firstLines(crash)), sharedState: true,
+			printed: crash, excerpt: firstLines, sharedState: true,
 		}
 	case crash != "":
-		return &death{message: "the process died: " + headline, cause: cmp.Or(stack.Site(crash), "panic"), detail: indented(firstLines(crash))}
+		return &death{message: diedPrefix + headline, cause: cmp.Or(stack.Site(crash), "panic"), printed: crash, excerpt: firstLines}
 	case signalled:
 		return &death{message: "the worker was ended from outside (" + how + "), as happens when the machine runs out of memory"}
 	case strings.Contains(stdout, "--- FAIL: "):
-		return &death{message: "the test failed in the middle of a run", cause: testFailed, detail: indented(lastLines(stdout))}
+		return &death{message: "the test failed in the middle of a run", cause: testFailed, printed: stdout, excerpt: lastLines}
 	}
-	return &death{message: "the process ended by itself, with " + how, cause: how, detail: indented(lastLines(cmp.Or(stderr, stdout)))}
+	return &death{message: "the process ended by itself, with " + how, cause: how, printed: cmp.Or(stderr, stdout), excerpt: lastLines}
 }
 
 // diagnoseIsolated reads the error about an isolated run's process.

@@ -54,7 +54,7 @@ func suitesOf(ctx context.Context, o *Options, program Program) ([]*Suite, error
 	case p.command.ProcessState.Success(), d.cause == testFailed && onlySuitesFailed(p.stdout.String(), suites):
 		return suites, nil
 	case d.cause == testFailed:
-		return nil, fmt.Errorf("a test failed before it came to a suite; fix it, or choose others with --run:\n\n%s", d.detail)
+		return nil, fmt.Errorf("a test failed before it came to a suite; fix it, or choose others with --run:\n\n%s", d.detail())
 	}
 	return nil, fmt.Errorf("while listing the suites, %s", d.Error())
 }

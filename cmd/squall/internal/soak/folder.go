@@ -106,6 +106,17 @@ func (r *Record) makeFolder(out string) (*flock.Flock, error) {
 
 func (r *Record) path(g *Group) string { return filepath.Join(r.Dir, filepath.FromSlash(g.File)) }
 
+// Files names the files that the soak has written.
+func (r *Record) Files() []string {
+	files := []string{filepath.Join(r.Dir, RecordFile)}
+	for _, g := range slices.Concat(r.Findings, r.Inconclusive) {
+		if g.File != "" {
+			files = append(files, r.path(g))
+		}
+	}
+	return files
+}
+
 // save writes the record before the scenario files, since they can be made again from it.
 func (r *Record) save() error {
 	data, err := json.MarshalIndent(r, "", " ")
@@ -146,7 +157,8 @@ func Load(dir string) (*Record, error) {
 }
 
 func (r *Record) whole() bool {
-	if r.Fired == nil || r.Judged == nil || r.Matrix == nil || r.Plan.Shard.Count == 0 || len(r.Suites) == 0 || slices.Contains(r.Suites, nil) {
+	if r.Fired == nil || r.Judged == nil || r.Matrix == nil || len(r.Suites) == 0 || slices.Contains(r.Suites, nil) ||
+		r.Plan.Shard.Count == 0 || r.Plan.Shard.Count >= 1<<shardBits {
 		return false
 	}
 	return !slices.ContainsFunc(slices.Concat(r.Findings, r.Inconclusive, r.Warnings), func(g *Group) bool {

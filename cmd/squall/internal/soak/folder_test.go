@@ -6,10 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/worker"
 	"github.com/squall/squall/scenarios"
 )
@@ -167,4 +169,66 @@ func TestACrashIsFoundInAFloodOfOutput(t *testing.T) {
 	assert.Equal(t, "exit status 1", diagnose("exit status 1", false, stderr.String(), "").cause)
 	assert.Empty(t, diagnoseIsolated("the process for seed 1 ended with no result (signal: killed):\n").cause)
 	assert.Equal(t, "exit status 3", diagnoseIsolated("the process for seed 1 ended with no result (exit status 3):\nbye").cause)
+}
+
+func TestADuplicateKeepsItsOwnFinding(t *testing.T) {
+	longer := addAll(t, newTestRecord(), failing("x", 1), outcome{}, outcome{})
+	shorter := addAll(t, newTestRecord(), failing("x", 1), failing("race", 1))
+	longer.Finished = true
+	merged := Merge(Distinct([]*Record{shorter, longer, shorter}), nil)
+	require.Len(t, merged.Findings, 2)
+	assert.Equal(t, []int{3, 1, 1}, []int{merged.Runs, merged.Findings[0].Count, merged.Findings[1].Count})
+	assert.Empty(t, merged.Unfinished)
+}
+
+func TestOnlyAWholeSearchPasses(t *testing.T) {
+	var shards []*Record
+	for index := range uint64(3) {
+		r := addAll(t, newTestRecord(), outcome{Result: worker.Result{Reconciled: true, Fired: map[string]int{"throttle": 1}}})
+		r.Plan.Shard, r.Finished, r.Dir = Shard{index, 3}, true, fmt.Sprint("shard", index)
+		shards = append(shards, r)
+	}
+	assert.Equal(t, report.Pass, Merge(shards, nil).Verdict())
+	part := Merge(shards[1:2], nil)
+	assert.Equal(t, report.Inconclusive, part.Verdict())
+	assert.Equal(t, []string{"missing from the 3 shards of spark+a: 0 2"}, part.Gaps())
+	shards[1].Finished = false
+	assert.Equal(t, []string{"unfinished: shard1"}, Merge(shards, nil).Gaps())
+}
+
+func TestCenturiesOfSimulatedTimeAddUp(t *testing.T) {
+	long := outcome{Result: worker.Result{Simulated: 100_000 * 24 * time.Hour}}
+	r := addAll(t, newTestRecord(), long, long)
+	assert.Contains(t, r.Summary(nil).String(), "200000.0 days simulated")
+	assert.Equal(t, "400000.0 days", Merge([]*Record{r, r}, nil).Simulated())
+}
+
+const scenarioWithSecret = `{apiVersion: squall/v1, kind: Scenario, manifests: [
+  {apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {a: hunter2-hunter2, b: "hunter2\nsecond line"}}]}`
+
+func TestADeathShowsNoSecret(t *testing.T) {
+	for _, d := range []*death{
+		diagnose("exit status 2", false, "panic: hunter2-hunter2\n", ""),
+		diagnose("exit status 2", false, "panic: hunter2\nsecond line\n", ""),
+		diagnose("exit status 1", false, strings.Repeat("x", 290)+"hunter2-hunter2\n", ""),
+		diagnose("exit status 1", false, "", "--- FAIL: T\nhunter2-hunter2\n"),
+		diagnose("exit status 2", false, "hunter2\nfatal error: send from outside bubble\nhunter2-hunter2\n", ""),
+	} {
+		o := fatalOutcome(d, scenarioWithSecret, 1)
+		shown := fmt.Sprint(o.Failure, o.Inconclusive)
+		assert.NotContains(t, shown, "hunter2")
+		assert.Contains(t, shown, "REDACTED")
+	}
+}
+
+func TestACrashOutlivesAnUnluckyRetry(t *testing.T) {
+	crash := diagnose("exit status 2", false, "panic: boom\n", "")
+	for _, d := range []*death{telling(crash, overMemory(), scenarioWithSecret), telling(overMemory(), crash, scenarioWithSecret)} {
+		o := fatalOutcome(d, scenarioWithSecret, 2)
+		require.NotNil(t, o.Failure)
+		assert.Equal(t, "the process died: panic: boom", o.Failure.Message)
+	}
+	unknown := fatalOutcome(telling(crash, overMemory(), ""), "", 2).Inconclusive
+	assert.Contains(t, unknown, "the process died (panic)")
+	assert.NotContains(t, unknown, "boom")
 }

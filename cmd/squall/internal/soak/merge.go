@@ -10,22 +10,71 @@ import (
 	"github.com/squall/squall/internal/report"
 )
 
-// Distinct leaves out a soak whose runs are all in another: a copy, or a shorter
-// search of the same seeds by the same build.
+// Distinct counts no run twice. A soak whose runs are all in another, being a copy or a
+// shorter search of the same seeds by the same build, is left out unless it has a finding
+// or warning of its own, as a race may give it. It then comes last, and adds only those.
 func Distinct(records []*Record) []*Record {
-	var kept []*Record
+	var kept, duplicates []*Record
 	for _, r := range records {
-		at := slices.IndexFunc(kept, func(k *Record) bool {
-			return k.Plan.Subject() == r.Plan.Subject() && k.Plan.Shard == r.Plan.Shard && k.Plan.Isolate == r.Plan.Isolate &&
-				k.Build == r.Build && k.FirstSeed == r.FirstSeed && k.exact() && slices.Equal(k.suiteNames(), r.suiteNames())
-		})
+		at := slices.IndexFunc(kept, r.sameSearch)
 		if at < 0 {
 			kept = append(kept, r)
-		} else if r.Runs() > kept[at].Runs() {
-			kept[at] = r
+			continue
+		}
+		if r.Runs() > kept[at].Runs() || r.Runs() == kept[at].Runs() && r.Finished {
+			kept[at], r = r, kept[at]
+		}
+		duplicates = append(duplicates, r)
+	}
+	for _, r := range duplicates {
+		rest := *r
+		rest.duplicate = true
+		for _, k := range kept {
+			if r.sameSearch(k) {
+				rest.Findings, rest.Warnings = without(rest.Findings, k.Findings), without(rest.Warnings, k.Warnings)
+			}
+		}
+		if len(rest.Findings)+len(rest.Warnings) > 0 {
+			kept = append(kept, &rest)
 		}
 	}
 	return kept
+}
+
+func (r *Record) sameSearch(k *Record) bool {
+	return k.Plan.Subject() == r.Plan.Subject() && k.Plan.Shard == r.Plan.Shard && k.Plan.Isolate == r.Plan.Isolate &&
+		k.Build == r.Build && k.FirstSeed == r.FirstSeed && k.exact() && slices.Equal(k.suiteNames(), r.suiteNames())
+}
+
+func without(groups, known []*Group) []*Group {
+	return slices.DeleteFunc(slices.Clone(groups), func(g *Group) bool {
+		return slices.ContainsFunc(known, func(k *Group) bool { return k.Suite == g.Suite && k.Invariant == g.Invariant && k.Cause == g.Cause })
+	})
+}
+
+// missingShards takes the soaks of one subject with one number of shards for one search.
+func missingShards(records []*Record) []report.MissingShards {
+	var all []report.MissingShards
+	for _, group := range BySubject(records) {
+		present := map[Shard]bool{}
+		var counts []uint64
+		for _, r := range group {
+			present[r.Plan.Shard], counts = true, append(counts, r.Plan.Shard.Count)
+		}
+		slices.Sort(counts)
+		for _, count := range slices.Compact(counts) {
+			missing := report.MissingShards{Subject: group[0].Plan.Subject(), Count: count}
+			for index := range count {
+				if !present[Shard{index, count}] {
+					missing.Indexes = append(missing.Indexes, index)
+				}
+			}
+			if len(missing.Indexes) > 0 {
+				all = append(all, missing)
+			}
+		}
+	}
+	return all
 }
 
 func (r *Record) suiteNames() []string {
@@ -56,17 +105,24 @@ func Merge(records []*Record, squall []string) report.Soak {
 	var findings, warnings []sourced
 	for _, r := range records {
 		subjects = union(subjects, r.Plan.Subject())
-		r.addTotals(&merged)
+		if !r.duplicate {
+			r.addTotals(&merged)
+		}
 		summary := r.Summary(squall)
 		findings, warnings = r.mergeInto(findings, summary.Findings), r.mergeInto(warnings, summary.Warnings)
 	}
+	merged.MissingShards = missingShards(records)
 	merged.Title = "soak of " + strings.Join(subjects, ", ")
 	merged.Findings, merged.Warnings = forReport(findings), forReport(warnings)
 	return merged
 }
 
 func (r *Record) addTotals(to *report.Soak) {
-	to.Runs, to.Simulated, to.Wall, to.Repeated = to.Runs+r.Runs(), to.Simulated+r.Simulated, to.Wall+r.Wall, to.Repeated+r.Repeated
+	to.Runs, to.Wall, to.Repeated = to.Runs+r.Runs(), to.Wall+r.Wall, to.Repeated+r.Repeated
+	to.SimulatedSeconds += r.SimulatedSeconds
+	if !r.Finished {
+		to.Unfinished = append(to.Unfinished, r.Dir)
+	}
 	to.DigestMismatches = append(to.DigestMismatches, r.DifferedSeeds...)
 	for i, suite := range r.Suites {
 		to.Faults, to.Invariants = union(to.Faults, suite.Faults...), union(to.Invariants, suite.Invariants...)

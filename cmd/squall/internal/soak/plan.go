@@ -48,6 +48,9 @@ type Shard struct {
 // points of a workload over as many, so they stay together.
 const shardBlock = 160
 
+// shardBits bounds the number of shards.
+const shardBits = 20
+
 const indexEnv = "JOB_COMPLETION_INDEX"
 
 // ParseShard reads I/N. With "auto" or nothing for I, it is the index of a Kubernetes Indexed Job.
@@ -55,7 +58,7 @@ func ParseShard(text string) (Shard, error) {
 	index, count, _ := strings.Cut(text, "/")
 	var s Shard
 	var err error
-	if s.Count, err = strconv.ParseUint(count, 10, 20); err != nil || s.Count == 0 {
+	if s.Count, err = strconv.ParseUint(count, 10, shardBits); err != nil || s.Count == 0 {
 		return s, fmt.Errorf("--shard %s: write I/N, such as 0/8, or auto/8 to read I from %s", text, indexEnv)
 	}
 	source := "I"

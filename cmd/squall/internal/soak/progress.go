@@ -97,7 +97,7 @@ func (p *progress) share() float64 {
 func (p *progress) status() string {
 	r := p.record
 	status := fmt.Sprintf("%s, %.1f/s, %s simulated, %s", words.Count(r.Runs(), "run"), float64(r.Runs())/r.Wall.Seconds(),
-		span(r.Simulated), words.Count(len(r.Findings), "finding"))
+		span(r.SimulatedSeconds), words.Count(len(r.Findings), "finding"))
 	if runs := countRuns(r.Inconclusive); runs > 0 {
 		status += fmt.Sprintf(", %d inconclusive", runs)
 	}
@@ -112,13 +112,15 @@ func (p *progress) end() {
 }
 
 // span is short for any length of time.
-func span(d time.Duration) string {
-	switch {
-	case d >= 48*time.Hour:
-		return fmt.Sprintf("%.1f days", d.Hours()/24)
-	case d >= time.Hour:
-		return fmt.Sprintf("%.1f hours", d.Hours())
-	case d >= time.Minute:
+func span(seconds float64) string {
+	switch hours := seconds / time.Hour.Seconds(); {
+	case hours >= 48:
+		return fmt.Sprintf("%.1f days", hours/24)
+	case hours >= 1:
+		return fmt.Sprintf("%.1f hours", hours)
+	}
+	d := time.Duration(seconds * float64(time.Second))
+	if d >= time.Minute {
 		return d.Round(time.Second).String()
 	}
 	return d.Round(100 * time.Millisecond).String()

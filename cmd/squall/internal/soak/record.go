@@ -35,8 +35,9 @@ type Record struct {
 	Wall      time.Duration `json:"wall"`
 	Suites    []*Suite      `json:"suites"`
 
-	Simulated   time.Duration `json:"simulated"`
-	FaultsFired int           `json:"faultsFired"`
+	// SimulatedSeconds is no Duration, which would overflow at 292 years.
+	SimulatedSeconds float64 `json:"simulatedSeconds"`
+	FaultsFired      int     `json:"faultsFired"`
 	// Fired, Judged and Matrix count runs, as in report.Soak.
 	Fired  map[string]int            `json:"fired"`
 	Judged map[string]int            `json:"judged"`
@@ -55,6 +56,8 @@ type Record struct {
 
 	// Dir is where the folder is now.
 	Dir string `json:"-"`
+	// duplicate means that another soak counts these runs, so only the findings matter.
+	duplicate bool
 }
 
 // Suite is one suite's part of a soak.
@@ -151,7 +154,7 @@ func (r *Record) tally(suite *Suite, seed uint64, o outcome) {
 	suite.Reconciled, suite.AnyFired = suite.Reconciled || o.Reconciled, suite.AnyFired || len(o.Fired) > 0
 	suite.Complaint = cmp.Or(suite.Complaint, o.Complaint)
 	suite.addSamples(o.Samples)
-	r.Simulated += o.Simulated
+	r.SimulatedSeconds += o.Simulated.Seconds()
 	r.WorkersLost += o.workersLost
 	for _, invariant := range o.Judged {
 		r.Judged[invariant]++

@@ -110,9 +110,9 @@ func (s *slot) try(ctx context.Context, request worker.Request) (outcome, error)
 	second, diedAgain := errors.AsType[*death](err)
 	switch {
 	case diedAgain:
-		return fatalOutcome(second, s.playing, 2), nil
+		return fatalOutcome(telling(first, second, s.playing), s.playing, 2), nil
 	case err == nil && first.cause != "" && result.Failure == nil:
-		first.detail += "\n  it did not happen again in a new process: it may be a race, or need state that earlier runs left\n"
+		first.remark = "\n  it did not happen again in a new process: it may be a race, or need state that earlier runs left\n"
 		return fatalOutcome(first, s.playing, 1), nil
 	case err == nil && first.sharedState && result.Failure == nil:
 		return fatalOutcome(first, s.playing, 1), nil
@@ -121,6 +121,7 @@ func (s *slot) try(ctx context.Context, request worker.Request) (outcome, error)
 }
 
 func fatalOutcome(d *death, scenario string, workersLost int) outcome {
+	d = d.masked(scenario)
 	o := outcome{Result: worker.Result{Scenario: scenario}, fatal: true, workersLost: workersLost}
 	parsed, err := scenarios.Parse("", []byte(scenario))
 	if d.cause == "" || err != nil {
@@ -133,7 +134,7 @@ func fatalOutcome(d *death, scenario string, workersLost int) outcome {
 	}
 	o.Failure = &worker.Failure{
 		Problem: worker.Problem{Invariant: "no-crash", Cause: d.cause, Message: d.message},
-		Story:   story + d.detail, Steps: len(parsed.Steps), Faults: len(parsed.Faults),
+		Story:   story + d.detail(), Steps: len(parsed.Steps), Faults: len(parsed.Faults),
 	}
 	return o
 }

@@ -66,7 +66,7 @@ func (r *Record) Summary(squall []string) Summary {
 	s := Summary{
 		Verdict: report.Pass, Subject: r.Plan.Subject(), Seed: r.FirstSeed, Shard: r.Plan.Shard.String(), Folder: r.Dir, Finished: r.Finished,
 		Runs: r.Runs(), Exact: r.exact(), Inconclusive: countRuns(r.Inconclusive), FaultsFired: r.FaultsFired,
-		SimulatedSeconds: r.Simulated.Seconds(), WallSeconds: r.Wall.Seconds(),
+		SimulatedSeconds: r.SimulatedSeconds, WallSeconds: r.Wall.Seconds(),
 		Repeated: r.Repeated, DigestMismatches: append([]uint64{}, r.DifferedSeeds...), WorkersLost: r.WorkersLost,
 		Findings: r.findings(r.Findings, squall), InconclusiveRuns: r.findings(r.Inconclusive, squall), Warnings: r.findings(r.Warnings, squall),
 		Untested: r.untested(), record: r,
@@ -215,7 +215,7 @@ func (s Summary) totals() string {
 	r := s.record
 	text := fmt.Sprintf("%s: %s in %s from seed %d, %d inconclusive; %s fired, %s had something to judge\n%s simulated in %s; ",
 		s.Verdict, words.Count(len(s.Findings), "finding"), words.Count(s.Runs, "run"), s.Seed, s.Inconclusive,
-		words.Count(s.FaultsFired, "fault"), words.Count(len(r.Judged), "invariant"), span(r.Simulated), span(r.Wall))
+		words.Count(s.FaultsFired, "fault"), words.Count(len(r.Judged), "invariant"), span(r.SimulatedSeconds), span(r.Wall.Seconds()))
 	if s.Exact {
 		text += fmt.Sprintf("exact runtime, %d of %s matched", r.Repeated-r.Differed, words.Count(r.Repeated, "repeat"))
 	} else {
