@@ -3,6 +3,7 @@ package properties
 import (
 	"cmp"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"io/fs"
@@ -276,6 +277,11 @@ func (c *check) command(flags ...string) string {
 	if c.id.String() != c.id.test {
 		flags = append(flags, "-squall.suite="+c.id.String())
 	}
+	flag.Visit(func(f *flag.Flag) {
+		if slices.Contains([]string{"squall.backend", "squall.deadline", "squall.isolate"}, f.Name) && f.Value.String() != f.DefValue {
+			flags = append(flags, "-"+f.Name+"="+f.Value.String())
+		}
+	})
 	return shell.Command(slices.Concat(command, []string{"-run", testPattern(c.t)}, flags)...)
 }
 

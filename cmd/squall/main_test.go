@@ -116,7 +116,7 @@ spec:
 	for want, manifest := range map[string]string{
 		"no PriorityClass with name high": application + "  driverSpec: {podTemplateSpec: {spec: {priorityClassName: high}}}\n",
 		"banana":                          application + "  sparkConf: {spark.model.taskDuration: banana}\n",
-		"Pending (Unschedulable): 0/3":    application + "  driverSpec: {podTemplateSpec: {spec: {nodeSelector: {gpu: many}}}}\n",
+		"0/3 nodes are available":         application + "  driverSpec: {podTemplateSpec: {spec: {nodeSelector: {gpu: many}}}}\n",
 		"could not create pods":           cluster,
 	} {
 		assert.Contains(t, call(t, "run", fileWith(t, calm+manifest)).stdout, want)

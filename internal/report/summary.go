@@ -32,7 +32,11 @@ func summaryLines(t *trace.Trace) []line {
 				users[e.Change.UID] = true
 			}
 			if news := lifeEvent(e, users[e.Change.UID]); news != "" {
-				lines = append(lines, line{event: e, label: "object", text: e.Change.Ref.String() + " " + news})
+				l := line{event: e, label: "object", text: e.Change.Ref.String() + " " + news}
+				if trouble := troubleOf(e.Change.Object); trouble != "" && e.Change.Type == watch.Modified {
+					l.below = []string{trouble}
+				}
+				lines = append(lines, l)
 			}
 		}
 	}
@@ -54,9 +58,6 @@ func lifeEvent(write *trace.Event, users bool) string {
 		return "deleted"
 	}
 	if state := stateOf(c.Object); state != "" && state != stateOf(c.Previous) {
-		if trouble := troubleOf(c.Object); trouble != "" {
-			return "is " + state + ": " + trouble
-		}
 		return "is " + state
 	}
 	return ""
