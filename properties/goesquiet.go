@@ -39,6 +39,15 @@ func checkGoesQuiet(e *Evidence) {
 		switch {
 		case event.Type == trace.Step || event.Type == trace.Fault || event.Type == trace.Process && h.IsOperator(event.Process):
 			outside = event.Seq
+		case event.Type == trace.Delivery && h.IsOperator(event.Process):
+			// A change is news when it arrives, which under lag is long after it was made.
+			switch write := h.WriteOf(event.Change.Version); {
+			case write == nil || event.Change.Type == watch.Bookmark || h.IsOperator(write.Process) || history.Bookkeeping(write.Change.Ref):
+			case fromOutside(h, write):
+				outside = event.Seq
+			case isPodNews(write):
+				podNews = event.Seq
+			}
 		case event.Type != trace.Write || history.Bookkeeping(event.Change.Ref):
 		case h.IsOperator(event.Process):
 			key, ownDoing := restlessKey(h, event)
@@ -48,9 +57,9 @@ func checkGoesQuiet(e *Evidence) {
 			}
 			streaks[key].last = event
 			streaks[key].count++
-		case h.IsOutsider(event.Process) || h.Role(event.Process) != "" || collectedUnderFaults(h, event):
+		case fromOutside(h, event):
 			outside = event.Seq
-		case event.Change.Resource == "pods" || event.Change.Resource == "jobs":
+		case isPodNews(event):
 			podNews = event.Seq
 		}
 	}
@@ -58,6 +67,14 @@ func checkGoesQuiet(e *Evidence) {
 		e.Judged()
 		judgeWriteStreak(e, streak)
 	}
+}
+
+func fromOutside(h *history.History, write *trace.Event) bool {
+	return h.IsOutsider(write.Process) || h.Role(write.Process) != "" || collectedUnderFaults(h, write)
+}
+
+func isPodNews(write *trace.Event) bool {
+	return write.Change.Resource == "pods" || write.Change.Resource == "jobs"
 }
 
 // collectedUnderFaults reports whether a write removed the child of a deleted owner

@@ -51,6 +51,12 @@ func TestGoesQuiet(t *testing.T) {
 			}
 		}
 	}
+	lateNews := func(writer string) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			watching, write := b.Watch(theOperator, trace.Ref{Resource: "pods"}), b.Put(writer, tracetest.Pod("p", nil))
+			beats(300, time.Millisecond, 0, func(b *tracetest.Builder) { b.Deliver(watching, write) })(b)
+		}
+	}
 	runTraceCases(t, "goes-quiet", []traceCase{
 		{name: "status loop", run: beats(130, time.Second, 0, nothing), violation: "wrote widgets/web 130 times in 2m9s, changing status.beat"},
 		{name: "fast loop", run: beats(300, time.Millisecond, 0, nothing), violation: "300 times"},
@@ -68,6 +74,9 @@ func TestGoesQuiet(t *testing.T) {
 		{name: "stopped", run: beats(30, time.Second, time.Minute, nothing)},
 		{name: "heartbeat", run: beats(10, time.Minute, 0, nothing), warning: "10 times in 9m0s"},
 		{name: "follows its pods", run: beats(300, time.Second, 0, func(b *tracetest.Builder) { b.Put("kubelet", tracetest.Pod("p", nil)) })},
+		{name: "follows its pods late", run: lateNews("kubelet")},
+		{name: "follows the user late", run: lateNews(trace.User)},
+		{name: "follows its own writes", run: lateNews(theOperator), violation: "300 times"},
 		{name: "follows the user", run: beats(300, time.Second, 0, func(b *tracetest.Builder) { b.Step("edit") })},
 		{name: "finished pods replaced", run: replaces(corev1.PodSucceeded)},
 		{name: "lease renewals", run: func(b *tracetest.Builder) {
