@@ -9,6 +9,14 @@ linters:
     - nolintlint
     - unconvert
     - usestdlibvars
+  settings:
+    staticcheck:
+      # The default set, less QF1008: naming an embedded field says whose method is meant.
+      checks: [all, -QF1008, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022]
+  exclusions:
+    rules:
+      # The API server must still store deprecated kinds.
+      - {path: sim/internal/kinds/, text: "SA1019: corev1.Endpoints"}
 formatters:
   enable:
     - gofmt

@@ -80,7 +80,7 @@ func spellingsOf(value string) []string {
 	}
 	inJSON, _ := json.Marshal(trimmed) // a string always encodes
 	inGo := strconv.Quote(trimmed)
-	all = append(all, trimmed, string(inJSON[1:len(inJSON)-1]), inGo[1:len(inGo)-1], url.QueryEscape(trimmed), fmt.Sprint(raw),
+	all = append(all, trimmed, string(inJSON[1:len(inJSON)-1]), inGo[1:len(inGo)-1], url.QueryEscape(trimmed), fmt.Sprintf("%d", raw),
 		base64.RawStdEncoding.EncodeToString(raw), base64.RawURLEncoding.EncodeToString(raw))
 	for line := range strings.Lines(trimmed) {
 		if line = strings.TrimSpace(line); len(line) >= minLine {

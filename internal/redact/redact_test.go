@@ -19,7 +19,7 @@ func TestTextFindsEachSpelling(t *testing.T) {
 	var s redact.Secrets
 	s.Plain(value)
 	for _, text := range []string{
-		`p"ss <w0rd>?`, `p\"ss <w0rd>?`, `p\"ss \u003cw0rd\u003e?`, url.QueryEscape(`p"ss <w0rd>?`), fmt.Sprint([]byte(value)),
+		`p"ss <w0rd>?`, `p\"ss <w0rd>?`, `p\"ss \u003cw0rd\u003e?`, url.QueryEscape(`p"ss <w0rd>?`), fmt.Sprintf("%d", []byte(value)),
 		base64.StdEncoding.EncodeToString([]byte(value)), base64.RawURLEncoding.EncodeToString([]byte(value)),
 	} {
 		assert.Equal(t, "xREDACTED0001x", s.Text("x"+text+"x"))

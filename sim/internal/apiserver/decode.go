@@ -69,7 +69,7 @@ func (r *resource) decodeBody(media string, body []byte) *decoded {
 
 // refusal is the reply to a body that could not be decoded.
 func (d *decoded) refusal(body []byte) error {
-	switch err := d.err.(type) {
+	switch err := d.err.(type) { //nolint:errorlint // the decoder never wraps these
 	case wrongVersion:
 		return badRequest("%v", err)
 	case wrongKind:

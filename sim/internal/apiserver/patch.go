@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -71,7 +72,7 @@ func (p patch) applyTo(old trace.Object, checkFields func(strict []error) error)
 	if err != nil {
 		return nil, err
 	}
-	if _, ok := d.err.(wrongVersion); ok && p.form.custom == nil {
+	if _, ok := errors.AsType[wrongVersion](d.err); ok && p.form.custom == nil {
 		return nil, badRequest("%v", d.err)
 	}
 	if d.err == nil {
@@ -169,7 +170,7 @@ func (p patch) applyStrategic(old trace.Object) (*decoded, func() string, error)
 		return nil, nil, err
 	}
 	after, err := strategicpatch.StrategicMergeMapPatch(before, changes, p.form.New())
-	switch err {
+	switch err { //nolint:errorlint // the real server compares these as they are
 	case nil:
 	case mergepatch.ErrBadJSONDoc, mergepatch.ErrBadPatchFormatForPrimitiveList, mergepatch.ErrBadPatchFormatForRetainKeys,
 		mergepatch.ErrBadPatchFormatForSetElementOrderList, mergepatch.ErrUnsupportedStrategicMergePatchFormat:

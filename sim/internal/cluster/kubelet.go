@@ -108,7 +108,7 @@ func (k *kubelet) observePod(change *trace.Change) {
 	} else if podEnded(pod) {
 		k.ledger.release(pod.UID)
 	}
-	if r != k.reporting && !(r.finished && r.gone) {
+	if r != k.reporting && (!r.finished || !r.gone) {
 		k.queue.add(r)
 	}
 }
