@@ -170,12 +170,15 @@ func (p patch) applyStrategic(old trace.Object) (*decoded, func() string, error)
 		return nil, nil, err
 	}
 	after, err := strategicpatch.StrategicMergeMapPatch(before, changes, p.form.New())
-	switch err { //nolint:errorlint // the real server compares these as they are
-	case nil:
-	case mergepatch.ErrBadJSONDoc, mergepatch.ErrBadPatchFormatForPrimitiveList, mergepatch.ErrBadPatchFormatForRetainKeys,
-		mergepatch.ErrBadPatchFormatForSetElementOrderList, mergepatch.ErrUnsupportedStrategicMergePatchFormat:
+	is := func(causes ...error) bool {
+		return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+	}
+	switch {
+	case err == nil:
+	case is(mergepatch.ErrBadJSONDoc, mergepatch.ErrBadPatchFormatForPrimitiveList, mergepatch.ErrBadPatchFormatForRetainKeys,
+		mergepatch.ErrBadPatchFormatForSetElementOrderList, mergepatch.ErrUnsupportedStrategicMergePatchFormat):
 		return nil, nil, apierrors.NewBadRequest(err.Error())
-	case mergepatch.ErrNoListOfLists, mergepatch.ErrPatchContentNotMatchRetainKeys:
+	case is(mergepatch.ErrNoListOfLists, mergepatch.ErrPatchContentNotMatchRetainKeys):
 		return nil, nil, generic(http.StatusUnprocessableEntity)
 	default:
 		return nil, nil, err
