@@ -101,7 +101,7 @@ func judgeRole(e *Evidence, pair outcome.Pair, children []*history.Object, allow
 		previous := live[len(live)-1].Created()
 		// With generated names, nothing but a live list tells whether such a create went
 		// through. Removing the surplus later is the most that the stock controllers do.
-		unsure := extra.At-previous.At >= expectationPatience || h.LifeOf(previous) != h.LifeOf(extra) || slices.ContainsFunc(live, func(o *history.Object) bool { return unconfirmed(h, o) })
+		unsure := extra.At-previous.At >= expectationPatience || h.LifeOf(previous) != h.LifeOf(extra) || slices.ContainsFunc(live, func(o *history.Object) bool { return unconfirmed(h, o) || hidden(h, o, extra) })
 		trimmed := slices.ContainsFunc(append(live, children[i]), func(o *history.Object) bool { return o.Doomed != nil })
 		if unsure && !trimmed && e.Await(e.Deadline()) {
 			return
@@ -110,6 +110,15 @@ func judgeRole(e *Evidence, pair outcome.Pair, children []*history.Object, allow
 			"%s had %d live %s of one role, against at most %d without the faults", pair.Subject.Ref, len(live)+1, children[i].Resource, allowed)
 		return
 	}
+}
+
+// hidden reports whether a list that the maker of extra got after o was made was too old to show it.
+func hidden(h *history.History, o *history.Object, extra *trace.Event) bool {
+	made := o.Created()
+	return slices.ContainsFunc(h.Events[made.Seq:extra.Seq], func(e *trace.Event) bool {
+		return e.Type == trace.Response && e.Process == extra.Process && e.Call.Verb == "list" && e.Call.Resource == o.Resource &&
+			e.Reply.OK() && e.Reply.Revision < made.Change.Revision && h.LifeOf(e) != h.LifeOf(made)
+	})
 }
 
 // unconfirmed reports whether an object's creator was never told that it exists.

@@ -33,6 +33,14 @@ func TestNoDuplicates(t *testing.T) {
 		b.Commit(call, tracetest.Pod("web-x", widget, "role", "worker"))
 		b.Answer(call, trace.Reply{Fault: "lost-reply"})
 	}
+	relisted := func(revision int64) func(*tracetest.Builder, *unstructured.Unstructured) {
+		return func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			b.Process(theOperator, trace.ProcessKilled)
+			b.Start(theOperator, trace.RoleOperator)
+			b.Call(trace.Call{Verb: "list", Ref: allPods}, trace.Reply{Code: 200, Revision: revision})
+			createWorkers(b, widget, 1, 2)
+		}
+	}
 	scale := func(workers int) func(*tracetest.Builder) {
 		return servedWidget(workers, "{}", time.Minute, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
 			b.Put(trace.User, tracetest.Set(widget, "spec", "{size: 2}"))
@@ -43,6 +51,8 @@ func TestNoDuplicates(t *testing.T) {
 		{name: "stale cache", references: reference, run: third(after(time.Second), true), violation: three},
 		{name: "lost reply, surplus kept", references: reference, run: third(lostReply, false), violation: three},
 		{name: "lost reply, surplus removed", references: reference, run: third(lostReply, true), warning: three},
+		{name: "restarted on a stale replica", references: reference, run: third(relisted(1), true), warning: three},
+		{name: "restarted on a fresh one", references: reference, run: third(relisted(1000), true), violation: three},
 		{name: "expectation timed out", references: reference, run: third(after(5*time.Minute), true), warning: three},
 		{name: "on a timer that the reference never saw", references: reference, run: third(after(time.Hour), false)},
 		{name: "replaces a deleted one", references: reference, run: third(second(func(b *tracetest.Builder, pod *corev1.Pod) { b.Delete(theOperator, pod) }), false)},
