@@ -3,6 +3,8 @@
 EXACT_GO := go run ./internal/exact/cmd/exactgo
 EXAMPLES := $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
 SOAK ?= --for 1h
+# Further flags for the comparison, such as -sequence=SEED for its generated requests.
+CONFORMANCE ?=
 
 .PHONY: demo build test test-exact lint conformance real-clients examples soak bench
 
@@ -30,7 +32,7 @@ lint:
 
 conformance:
 	@set -e; KUBEBUILDER_ASSETS=$$(scripts/kube-assets.sh); export KUBEBUILDER_ASSETS; \
-	go test -count=1 ./sim/internal/conformance -real; \
+	go test -count=1 ./sim/internal/conformance -real $(CONFORMANCE); \
 	go test -count=1 -p 1 -run 'Envtest|RealServer' ./cmd/squall ./deploy ./sim ./sim/internal/realserver
 
 real-clients:
