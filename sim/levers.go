@@ -40,7 +40,6 @@ func (p panel) Rand() *rand.Rand                                { return p.w.ran
 func (p panel) After(d time.Duration, f func()) (cancel func()) { return p.w.after(d, f) }
 func (p panel) Record(event *trace.Event)                       { p.w.record(event) }
 func (p panel) SettleWithin(limit time.Duration) error          { return p.w.settleWithin(limit) }
-func (p panel) Sample()                                         { p.w.sample() }
 func (p panel) CutShort() bool                                  { return p.w.cutShort }
 func (p panel) Crash(name string, down time.Duration) bool      { return p.w.crashOperator(name, down) }
 func (p panel) End()                                            { p.w.cutShort = true }

@@ -43,8 +43,6 @@ type Timeline interface {
 	Observe(f func(*trace.Event))
 	// SettleWithin is Settle with a limit of its own.
 	SettleWithin(limit time.Duration) error
-	// Sample probes every operator now.
-	Sample()
 	// SampleDeeply adds goroutines and metric series, which are slow to count, to
 	// the samples from now on.
 	SampleDeeply()
