@@ -48,7 +48,7 @@ func setUpKueue(mgr ctrl.Manager) error {
 		jobframework.SetupIndexes(ctx, mgr.GetFieldIndexer(), jobs...),
 		jobframework.SetupControllers(ctx, mgr, mgr.GetLogger(), jobs...),
 		mgr.Add(requeuer),
-		mgr.Add(scheduler.New(queues, usage, mgr.GetClient(), mgr.GetEventRecorderFor(constants.AdmissionName), //nolint:staticcheck // the recorder that Kueue takes
+		mgr.Add(scheduler.New(queues, usage, mgr.GetClient(), mgr.GetEventRecorderFor(constants.AdmissionName),
 			scheduler.WithPreemptionExpectations(preemptions))),
 		mgr.Add(untilStopped(queues.CleanUpOnContext)),
 		mgr.Add(untilStopped(usage.CleanUpOnContext)),

@@ -32,7 +32,7 @@ func (x *exchange) delete() (*Response, error) {
 			Details: &metav1.StatusDetails{Name: x.Name, Group: x.res.Group, Kind: x.res.Resource, UID: e.UID}})
 		response.Code = http.StatusOK
 		return response, nil
-	case !gone && options.OrphanDependents != nil && !*options.OrphanDependents: //nolint:staticcheck // Clients still send it.
+	case !gone && options.OrphanDependents != nil && !*options.OrphanDependents:
 		return x.show(http.StatusAccepted, e, e.Key() != "")
 	}
 	return x.show(http.StatusOK, e, e.Key() != "")
@@ -91,7 +91,6 @@ func (w *write) delete(options metav1.DeleteOptions) (e *entry, gone bool, err e
 	if err != nil {
 		return nil, false, err
 	}
-	//nolint:staticcheck // Clients still send OrphanDependents.
 	if w.res.Resource == "jobs" && w.res.OrphansByDefault && options.PropagationPolicy == nil && options.OrphanDependents == nil {
 		w.warn("child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning")
 	}
@@ -227,7 +226,7 @@ func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }
 // finalizersFor sets the finalizer that tells the garbage collector what to do
 // with an object's dependents.
 func (w *write) finalizersFor(finalizers []string, options *metav1.DeleteOptions) []string {
-	orphan := options.OrphanDependents //nolint:staticcheck // Clients still send it.
+	orphan := options.OrphanDependents
 	isPolicy := func(name string) bool {
 		return name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents
 	}
