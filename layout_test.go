@@ -23,15 +23,21 @@ var layers = []string{
 	"scenarios/catalog",
 	"internal/mirror",
 	"properties",
+	"internal/backend",
 	"internal/report",
 	"scenarios",
 	"faults",
 	"sim",
 	"internal",
 	"sim/trace",
+	"internal/glob",
 	"internal/redact",
+	"internal/spark",
 	"operator",
 }
+
+// embedded is what Squall tests itself on.
+var embedded = []string{"internal/spark", "operator"}
 
 func layerOf(pkg string) int {
 	found := -1
@@ -75,8 +81,8 @@ func TestImportsPointDown(t *testing.T) {
 		require.NotEqual(t, -1, layerOf(pkg), "%s is in no layer", pkg)
 		for _, other := range imported {
 			assert.GreaterOrEqual(t, layerOf(other), layerOf(pkg), "%s imports %s", pkg, other)
-			if layers[layerOf(other)] == "operator" {
-				assert.Contains(t, []string{"cmd", "scenarios/catalog", "operator"}, layers[layerOf(pkg)], "%s would make users compile %s", pkg, other)
+			if slices.Contains(embedded, layers[layerOf(other)]) {
+				assert.Contains(t, append(embedded, "cmd", "scenarios/catalog"), layers[layerOf(pkg)], "%s would make users compile %s", pkg, other)
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package faults
 import (
 	"slices"
 
+	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -26,7 +27,7 @@ func (in *injection) selectedProcess() (string, bool) {
 		roles = append(roles, trace.RoleClient, trace.RoleContainer)
 	}
 	for _, role := range roles {
-		names := slices.DeleteFunc(slices.Clone(in.world.Running(role)), func(name string) bool { return !in.Match.ProcessName(name) })
+		names := slices.DeleteFunc(slices.Clone(in.world.Running(role)), func(name string) bool { return !glob.Selects(in.Match.Process, name) })
 		if len(names) == 0 {
 			continue
 		}

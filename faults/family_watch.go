@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
@@ -49,7 +50,7 @@ func (in *injection) delayEvents(outcome string, lateness func(*trace.Call) time
 	hit := map[int]bool{}
 	in.world.DelayDeliveries(func(c *trace.Call, v trace.Version) time.Duration {
 		// A bookmark names no object.
-		if !in.live() || v.Name == "" || !in.Match.ProcessName(c.Process) {
+		if !in.live() || v.Name == "" || !glob.Selects(in.Match.Process, c.Process) {
 			return 0
 		}
 		if o := in.trace.Object(v); o == nil || !in.Match.Object(v.Ref, o.GetLabels()) || !in.take() {

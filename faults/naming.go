@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -29,7 +30,7 @@ func (s *survey) findPrograms(events []*trace.Event) {
 	for _, group := range grouped(starts, program) {
 		pattern := s.general(group[0])
 		for _, e := range group {
-			if !(trace.Match{Process: pattern}).ProcessName(e.Process) {
+			if !glob.Selects(pattern, e.Process) {
 				pattern = commonPrefix(pattern, e.Process) + "*"
 			}
 		}

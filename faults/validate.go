@@ -3,7 +3,6 @@ package faults
 import (
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -160,11 +159,11 @@ func checkMatch(key string, m trace.Match, verbs []string) *FieldError {
 	if m.Namespace != "" && len(validation.IsDNS1123Label(m.Namespace)) > 0 {
 		return problem(key+".namespace", "%q is not a namespace's name", m.Namespace)
 	}
-	if _, err := path.Match(m.Process, ""); err != nil {
-		return problem(key+".process", "%q: %v", m.Process, err)
+	if strings.ContainsAny(m.Process, "?[") {
+		return problem(key+".process", "%q: the only wildcard is *", m.Process)
 	}
-	if _, err := path.Match(m.Name, ""); err != nil {
-		return problem(key+".name", "%q: %v", m.Name, err)
+	if strings.ContainsAny(m.Name, "?[") {
+		return problem(key+".name", "%q: the only wildcard is *", m.Name)
 	}
 	for _, label := range slices.Sorted(maps.Keys(m.Labels)) {
 		if causes := append(validation.IsQualifiedName(label), validation.IsValidLabelValue(m.Labels[label])...); len(causes) > 0 {

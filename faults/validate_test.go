@@ -27,7 +27,7 @@ func TestValidate(t *testing.T) {
 		`{kind: throttle, match: {verb: craete}}`:                 `match.verb: "craete" is not one of`,
 		`{kind: throttle, match: {resource: Pod}}`:                `match.resource: "Pod" is not a lower-case plural`,
 		`{kind: throttle, match: {namespace: "a*"}}`:              `match.namespace: `,
-		`{kind: throttle, match: {name: "web-["}}`:                `match.name: "web-[": syntax error`,
+		`{kind: throttle, match: {name: "web-["}}`:                `match.name: "web-[": the only wildcard is *`,
 		`{kind: throttle, match: {labels: {"a b": c}}}`:           `match.labels: `,
 		`{kind: throttle, after: {process: "["}}`:                 `after.process: `,
 		`{kind: throttle, after: {verb: get}}`:                    `after.verb: "get" is not one of`,

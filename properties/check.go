@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/squall/squall/internal/atomicfile"
+	"github.com/squall/squall/internal/backend"
 	"github.com/squall/squall/internal/exact"
 	"github.com/squall/squall/internal/manifest"
 	"github.com/squall/squall/internal/report"
@@ -76,7 +77,7 @@ type check struct {
 }
 
 func newCheck(t *testing.T, suite Suite, id suiteID) (*check, error) {
-	backend, err := sim.ParseBackend(*backendFlag)
+	backend, err := backend.Parse(*backendFlag)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("-squall.backend: %w", err)

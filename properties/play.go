@@ -219,9 +219,9 @@ func (o *Outcome) hideSecrets() {
 	}
 }
 
-// Hung reports whether the run stopped making progress in real time. Its goroutines
+// hung reports whether the run stopped making progress in real time. Its goroutines
 // live on, so later runs in this process cannot be trusted.
-func (o Outcome) Hung() bool {
+func (o Outcome) hung() bool {
 	for event := range o.Trace.Of(trace.Unmodelled) {
 		if event.Name == trace.UnmodelledHang {
 			return true

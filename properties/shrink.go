@@ -22,7 +22,7 @@ func (r *Runner) Shrink(t *testing.T, failure Outcome) Finding {
 	s := shrinker{runner: r, t: t, goal: failure.Violations[0], best: failure, tried: map[string]bool{}}
 	s.deadline = time.Now().Add(shrinkBudget)
 	finding := Finding{Original: failure.Scenario}
-	if !failure.Hung() && r.world.Backend == sim.Virtual {
+	if !failure.hung() && r.world.Backend == sim.Virtual {
 		s.shrink()
 		for ; finding.Replays < replays && (finding.Replays == 0 || s.timeFor(1)); finding.Replays++ {
 			if _, failed := s.fails(s.best.Scenario); failed {
@@ -101,7 +101,7 @@ func (s *shrinker) fails(scenario scenarios.Scenario) (Outcome, bool) {
 	if err != nil {
 		return outcome, false
 	}
-	s.hung = outcome.Hung()
+	s.hung = outcome.hung()
 	return outcome, s.index(outcome) >= 0
 }
 

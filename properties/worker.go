@@ -95,7 +95,7 @@ func resultOfRepeat(first, again Outcome) (worker.Result, error) {
 		kept = again
 	}
 	result, err := resultOf(kept)
-	result.Repeated, result.Differed, result.Hung = true, again.Trace.Digest() != first.Trace.Digest(), again.Hung()
+	result.Repeated, result.Differed, result.Hung = true, again.Trace.Digest() != first.Trace.Digest(), again.hung()
 	return result, err
 }
 
@@ -121,7 +121,7 @@ func (c *check) replayForSoak(request worker.Request) (worker.Result, error) {
 			outcome.Violations = outcome.Violations[at:]
 			return resultOfFinding(c.Shrink(c.t, outcome))
 		}
-		if outcome.Hung() {
+		if outcome.hung() {
 			break
 		}
 	}
@@ -136,7 +136,7 @@ func resultOfFinding(finding Finding) (worker.Result, error) {
 }
 
 func resultOf(o Outcome) (worker.Result, error) {
-	result := worker.Result{Simulated: o.Trace.Duration(), Fired: o.FaultsFired(), Judged: o.Judged, Hung: o.Hung()}
+	result := worker.Result{Simulated: o.Trace.Duration(), Fired: o.FaultsFired(), Judged: o.Judged, Hung: o.hung()}
 	problem := func(v trace.Violation) worker.Problem {
 		return worker.Problem{Invariant: v.Invariant, Cause: v.Cause, Message: v.Message}
 	}

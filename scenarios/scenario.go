@@ -103,8 +103,8 @@ func (s Scenario) find(name string) (*unstructured.Unstructured, error) {
 	}
 }
 
-// Pruned returns the scenario without the manifests that no step names.
-func (s Scenario) Pruned() Scenario {
+// pruned returns the scenario without the manifests that no step names.
+func (s Scenario) pruned() Scenario {
 	used := map[*unstructured.Unstructured]bool{}
 	for _, step := range s.Steps {
 		if object, err := s.find(step.object()); err == nil {
@@ -120,7 +120,7 @@ func (s Scenario) Pruned() Scenario {
 func (s Scenario) Simpler() []Scenario {
 	var simpler []Scenario
 	withFaults := func(list []faults.Fault) { c := s; c.Faults = list; simpler = append(simpler, c) }
-	withSteps := func(list []Step) { c := s; c.Steps = list; simpler = append(simpler, c.Pruned()) }
+	withSteps := func(list []Step) { c := s; c.Steps = list; simpler = append(simpler, c.pruned()) }
 	for _, list := range shortened(s.Faults) {
 		withFaults(list)
 	}

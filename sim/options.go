@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"fmt"
 	"net/http"
 	"time"
 
@@ -80,17 +79,6 @@ const (
 	// not repeat, and memory is not probed.
 	Envtest Backend = "envtest"
 )
-
-// ParseBackend reads a backend's name as flags give it.
-func ParseBackend(name string) (Backend, error) {
-	switch name {
-	case "sim":
-		return Virtual, nil
-	case "envtest":
-		return Envtest, nil
-	}
-	return Virtual, fmt.Errorf("unknown backend %q: want sim or envtest", name)
-}
 
 func (o *Options) quiet() time.Duration {
 	switch {

@@ -1,6 +1,6 @@
 package sim
 
-import "strings"
+import "github.com/squall/squall/internal/glob"
 
 // bestPattern returns the key of m that matches name: name itself, or else the
 // longest pattern. A * stands for any text, slashes and dots included.
@@ -10,24 +10,9 @@ func bestPattern[V any](m map[string]V, name string) (key string, found bool) {
 	}
 	for pattern := range m {
 		better := !found || len(pattern) > len(key) || len(pattern) == len(key) && pattern < key
-		if better && matchStars(pattern, name) {
+		if better && glob.Match(pattern, name) {
 			key, found = pattern, true
 		}
 	}
 	return key, found
-}
-
-// matchStars is not path.Match, whose * stops at the slashes in an image's name.
-func matchStars(pattern, name string) bool {
-	prefix, rest, starred := strings.Cut(pattern, "*")
-	name, ok := strings.CutPrefix(name, prefix)
-	if !ok || !starred {
-		return ok && name == ""
-	}
-	for skip := range len(name) + 1 {
-		if matchStars(rest, name[skip:]) {
-			return true
-		}
-	}
-	return false
 }

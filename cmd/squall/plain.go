@@ -43,8 +43,9 @@ func preparePlain(t *testing.T, suite *properties.Suite, scenario scenarios.Scen
 		name := scenarios.NameOf(object)
 		say(stderr, "passing over %s: the cluster has no such kind in %s\n", name, object.GetAPIVersion())
 		scenario.Steps = slices.DeleteFunc(scenario.Steps, func(step scenarios.Step) bool { return step.Apply == name || step.Edit == name })
+		scenario.Manifests = slices.DeleteFunc(scenario.Manifests, func(other *unstructured.Unstructured) bool { return other == object })
 	}
-	return scenario.Pruned(), nil
+	return scenario, nil
 }
 
 func isSpark(object *unstructured.Unstructured) bool {

@@ -16,13 +16,13 @@ import (
 	"github.com/squall/squall/cmd/squall/internal/serve"
 	"github.com/squall/squall/cmd/squall/internal/status"
 	"github.com/squall/squall/internal/atomicfile"
+	"github.com/squall/squall/internal/backend"
 	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/shell"
 	"github.com/squall/squall/internal/words"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/scenarios/catalog"
-	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -111,7 +111,7 @@ func (f *runFlags) play(t *testing.T, path string, stderr io.Writer) (properties
 			return properties.Outcome{}, err
 		}
 	}
-	if suite.World.Backend, err = sim.ParseBackend(f.backend); err != nil {
+	if suite.World.Backend, err = backend.Parse(f.backend); err != nil {
 		return properties.Outcome{}, err
 	}
 	runner, err := properties.NewRunner(suite)

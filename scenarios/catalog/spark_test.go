@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/squall/squall/internal/spark/facts"
 	"github.com/squall/squall/operator/api"
-	"github.com/squall/squall/operator/spark/facts"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/scenarios/catalog"

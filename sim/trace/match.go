@@ -2,13 +2,15 @@ package trace
 
 import (
 	"maps"
-	"path"
 	"slices"
 	"strings"
+
+	"github.com/squall/squall/internal/glob"
 )
 
 // Match selects requests, watches or objects by meaning, so that it still
-// applies after the operator's code changes. An empty field matches anything.
+// applies after the operator's code changes. An empty field matches anything, and
+// in a pattern a * stands for any text.
 type Match struct {
 	// Process is a process's name, or a pattern such as "operator*".
 	Process string `json:"process,omitempty" yaml:"process,omitempty"`
@@ -30,7 +32,7 @@ func (m Match) Call(c *Call) bool {
 	m.Resource = resource
 	return (m.Verb == "" || m.Verb == c.Verb || m.Verb == "write" && c.Mutates()) &&
 		(!hasSubresource || subresource == c.Subresource) &&
-		m.Object(c.Ref, c.Labels) && m.ProcessName(c.Process)
+		m.Object(c.Ref, c.Labels) && glob.Selects(m.Process, c.Process)
 }
 
 // Object reports whether m selects an object. Process and Verb play no part.
@@ -43,11 +45,8 @@ func (m Match) Object(ref Ref, labels map[string]string) bool {
 			return false
 		}
 	}
-	return glob(m.Name, ref.Name)
+	return glob.Selects(m.Name, ref.Name)
 }
-
-// ProcessName reports whether m selects a process. Only Process plays a part.
-func (m Match) ProcessName(name string) bool { return glob(m.Process, name) }
 
 // String describes the selection: operator create pods/web-* role=worker.
 func (m Match) String() string {
@@ -59,12 +58,4 @@ func (m Match) String() string {
 		return "anything"
 	}
 	return strings.Join(words, " ")
-}
-
-func glob(pattern, name string) bool {
-	if pattern == "" || pattern == name {
-		return true
-	}
-	matched, err := path.Match(pattern, name)
-	return matched && err == nil
 }

@@ -9,8 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	programs "github.com/squall/squall/internal/spark"
 	"github.com/squall/squall/operator/api"
-	programs "github.com/squall/squall/operator/spark"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/sim"
 )

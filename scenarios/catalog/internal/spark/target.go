@@ -13,11 +13,11 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	programs "github.com/squall/squall/internal/spark"
+	programdefects "github.com/squall/squall/internal/spark/defects"
 	"github.com/squall/squall/operator"
 	"github.com/squall/squall/operator/api"
 	operatordefects "github.com/squall/squall/operator/defects"
-	programs "github.com/squall/squall/operator/spark"
-	programdefects "github.com/squall/squall/operator/spark/defects"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/scenarios/catalog/internal/spark/invariants"

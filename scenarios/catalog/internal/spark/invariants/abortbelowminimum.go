@@ -1,8 +1,8 @@
 package invariants
 
 import (
+	"github.com/squall/squall/internal/spark/facts"
 	"github.com/squall/squall/internal/words"
-	"github.com/squall/squall/operator/spark/facts"
 	"github.com/squall/squall/properties"
 )
 

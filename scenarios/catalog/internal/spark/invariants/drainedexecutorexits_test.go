@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/squall/squall/operator/spark/facts"
+	"github.com/squall/squall/internal/spark/facts"
 	"github.com/squall/squall/sim/trace"
 )
 

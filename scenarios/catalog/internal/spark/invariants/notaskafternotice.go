@@ -3,7 +3,7 @@ package invariants
 import (
 	"time"
 
-	"github.com/squall/squall/operator/spark/facts"
+	"github.com/squall/squall/internal/spark/facts"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/sim/trace"
 )
