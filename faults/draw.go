@@ -16,6 +16,9 @@ type draw struct {
 	focus time.Duration
 }
 
+// within goes on with the draw in a part of the survey.
+func (d *draw) within(part *survey) *draw { return &draw{survey: part, rand: d.rand, focus: d.focus} }
+
 func (d *draw) chance(percent int) bool { return d.rand.IntN(100) < percent }
 
 func (d *draw) seconds(choices ...int) time.Duration {
@@ -59,13 +62,7 @@ func narrowed[T any](groups [][]T, keep func(T) bool) [][]T {
 // oftenFinal mostly keeps to the requests or deliveries that follow the user's last
 // write to their object. A later step would repair or delete what a fault has broken.
 func (d *draw) oftenFinal(groups [][]*trace.Event) [][]*trace.Event {
-	final := narrowed(groups, func(e *trace.Event) bool {
-		if e.Type == trace.Delivery {
-			e = d.calm.WriteOf(e.Change.Version)
-		}
-		owner := d.owner(e)
-		return owner != nil && !slices.ContainsFunc(d.userWrites, func(w *trace.Event) bool { return w.Seq > e.Seq && w.Change.Ref == owner.Change.Ref })
-	})
+	final := narrowed(groups, func(e *trace.Event) bool { return d.lastWord(e) != nil })
 	if len(final) > 0 && d.chance(65) {
 		return final
 	}

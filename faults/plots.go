@@ -26,10 +26,14 @@ var plots = []plot{
 	{6, (*draw).timeTravel},
 	{5, (*draw).endlessRelist},
 	{6, (*draw).lostLease},
-	{10, (*draw).oneBadWrite},
+	{6, (*draw).oneBadWrite},
 	{3, (*draw).rejectedRole},
-	{10, (*draw).drainUnderBudget},
-	{5, (*draw).endlessStart},
+	{12, lasting((*draw).oneBadWrite)},
+	{5, lasting((*draw).endlessStart)},
+	// Few runs have the moment that these need, so they weigh more in those that do.
+	{20, lasting((*draw).drainUnderBudget)},
+	{60, afterEdit((*draw).unseenDeletion)},
+	{30, afterEdit((*draw).crashAfterDelete)},
 }
 
 // and appends a fault, if there was anything to aim it at.
@@ -101,13 +105,20 @@ func (d *draw) unconfirmedCreate() []Fault {
 	return []Fault{lost, lag}
 }
 
-// unseenDeletion delivers the start and the end of a deletion together.
+// unseenDeletion hides the time between the start and the end of a deletion. A cut
+// watch is sure to. In a batch, a reconcile may still slip in between two events.
 func (d *draw) unseenDeletion() []Fault {
 	e, ok := d.deliveryOf(func(write *trace.Event) bool {
 		return write.Change.Type == watch.Modified && terminating(write.Change.Object) && !terminating(write.Change.Previous)
 	})
 	if !ok {
 		return nil
+	}
+	if d.chance(80) {
+		write := d.calm.WriteOf(e.Change.Version)
+		gap := d.since(write, write.At).fault(WatchExpiry, d.watchMatch(e.Call))
+		gap.Down = d.seconds(5, 40, 40)
+		return []Fault{gap}
 	}
 	batch := d.lateEvents(WatchBatch, e)
 	batch.Lag, batch.For = d.seconds(5, 40, 40), time.Minute
@@ -242,10 +253,23 @@ func (d *draw) rejectedRole() []Fault {
 	return and(nil)(f, ok)
 }
 
-// drainUnderBudget drains a node in a run that has a disruption budget.
-func (d *draw) drainUnderBudget() []Fault {
-	if !slices.ContainsFunc(d.writes, func(e *trace.Event) bool { return e.Change.Resource == "poddisruptionbudgets" }) {
+// crashAfterDelete kills an operator that has just deleted a child, and with it
+// perhaps the only sign of what is left to do.
+func (d *draw) crashAfterDelete() []Fault {
+	e, ok := d.call(func(c *trace.Call) bool { return c.Verb == "delete" && d.operatorWrite(c) && d.writeBy[c.ID] != nil })
+	if !ok {
 		return nil
 	}
-	return and(nil)(drain.aim(d))
+	return []Fault{d.atCall(Crash, e, d.operatorWrite)}
+}
+
+// drainUnderBudget drains a node in a run that has a disruption budget. A role with
+// one pod is as likely as any, since it has none to spare.
+func (d *draw) drainUnderBudget() []Fault {
+	if len(d.roles) == 0 || !slices.ContainsFunc(d.writes, func(e *trace.Event) bool { return e.Change.Resource == "poddisruptionbudgets" }) {
+		return nil
+	}
+	one := *d.survey
+	one.roles = [][]*podLife{oneOf(d, d.roles...)}
+	return and(nil)(drain.aim(d.within(&one)))
 }

@@ -66,6 +66,7 @@ type podLife struct {
 	match   trace.Match
 	// from and to are when it was running. They are equal if it never was.
 	from, to time.Duration
+	deleted  bool
 }
 
 func newSurvey(calm *trace.Trace) *survey {
@@ -170,7 +171,8 @@ func (s *survey) findPods(events []*trace.Event) {
 			}
 			lives[pod.UID], all = p, append(all, p)
 		}
-		switch up := running(pod) && !terminating(pod) && e.Change.Type != watch.Deleted; {
+		p.deleted = doomedBy(e)
+		switch up := running(pod) && !p.deleted; {
 		case up && p.to == 0:
 			p.from, p.to = max(e.At, s.start), s.end
 		case !up && p.to == s.end:

@@ -9,7 +9,7 @@ import (
 
 var watchBatch = kind{
 	name: WatchBatch, family: familyWatch, weight: 2,
-	summary: "Watch events are held and then arrive together, so states in between go unseen.",
+	summary: "Watch events are held and then arrive together, so states in between may go unseen.",
 	takes:   selectsWatches + "match.labels " + counted + "lag",
 	check:   wholeObjects,
 	arm: func(in *injection) {
