@@ -2,11 +2,10 @@ package properties
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -69,14 +68,13 @@ func (r *Rules) strict(call *trace.Call) bool {
 
 // pathIgnorer reports whether a path is, or is under, one of the patterns.
 func pathIgnorer(patterns []string) func(path string) bool {
-	if len(patterns) == 0 {
-		return func(string) bool { return false }
+	var wider []string
+	for _, pattern := range patterns {
+		wider = append(wider, pattern, pattern+".*", pattern+"[*", pattern+":*")
 	}
-	quoted := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		quoted[i] = strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")), `\*`, ".*")
+	return func(path string) bool {
+		return slices.ContainsFunc(wider, func(pattern string) bool { return glob.Match(pattern, path) })
 	}
-	return regexp.MustCompile(`^(` + strings.Join(quoted, "|") + `)($|[.\[:])`).MatchString
 }
 
 // Judgement is what the invariants made of one trace.
