@@ -3,26 +3,11 @@
 package manifest
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-)
-
-// Limits on input, far above real use. The largest CRDs in the wild are about 2 MiB
-// and 30 levels deep.
-const (
-	MaxBytes = 32 << 20
-	maxDepth = 200
-	// maxAliased counts the values that aliases expand to in one document.
-	maxAliased = 100_000
 )
 
 // Place is a line of a file.
@@ -43,6 +28,7 @@ func (p Place) Errorf(format string, args ...any) error {
 type Document struct {
 	Place
 	Object *unstructured.Unstructured
+	node   *yaml.Node
 }
 
 // Read returns the objects in a file, or in a folder's files. It is an error if there are none.
@@ -69,67 +55,6 @@ func Read(path string) ([]Document, error) {
 	return all, nil
 }
 
-// Files returns path itself or, for a folder, the YAML and JSON files in it and
-// below, sorted. Hidden files and kustomize's own are left out.
-func Files(path string) ([]string, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, fmt.Errorf("%w%s", plain(path, err), furtherUp(path))
-	}
-	if !info.IsDir() {
-		return []string{path}, nil
-	}
-	var files []string
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		base := strings.ToLower(filepath.Base(name))
-		switch {
-		case err != nil:
-			return plain(filepath.Join(path, name), err)
-		case name == ".":
-		case strings.HasPrefix(base, ".") && entry.IsDir():
-			return fs.SkipDir
-		case strings.HasPrefix(base, "."), strings.HasPrefix(base, "kustomiz"), entry.IsDir():
-		case slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(base)):
-			files = append(files, filepath.Join(path, name))
-		}
-		return nil
-	})
-	return files, err
-}
-
-// furtherUp suggests the same path from a folder above, as a test runs in its package's folder.
-func furtherUp(path string) string {
-	for i := 0; i < 4 && !filepath.IsAbs(path); i++ {
-		path = filepath.Join("..", path)
-		if _, err := os.Stat(path); err == nil {
-			return fmt.Sprintf(" (did you mean %q?)", filepath.ToSlash(path))
-		}
-	}
-	return ""
-}
-
-// ReadFile stops reading just past [MaxBytes], which parsing then refuses.
-func ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, plain(path, err)
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
-	if err != nil {
-		return nil, plain(path, err)
-	}
-	return data, nil
-}
-
-// plain drops the name of the system call from a file's error.
-func plain(path string, err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
-	return fmt.Errorf("%s: %w", path, err)
-}
-
 // Parse returns the objects in one file's content. Lists are flattened.
 func Parse(file string, data []byte) ([]Document, error) {
 	nodes, err := Nodes(file, data)
@@ -139,57 +64,102 @@ func Parse(file string, data []byte) ([]Document, error) {
 	return Objects(file, nodes)
 }
 
-// Objects turns parsed nodes into objects.
+// Objects turns what [Nodes] gave, or parts of it, into objects.
 func Objects(file string, nodes []*yaml.Node) ([]Document, error) {
+	nodes, err := flatten(file, nodes)
+	if err != nil {
+		return nil, err
+	}
 	var documents []Document
 	for _, node := range nodes {
 		value, err := Value(file, node)
 		if err != nil {
 			return nil, err
 		}
-		if documents, err = appendObjects(documents, file, node, value); err != nil {
+		content, isMap := value.(map[string]any)
+		d := Document{Place{file, node.Line}, &unstructured.Unstructured{Object: content}, node}
+		if !isMap {
+			return nil, d.Errorf("want a Kubernetes object, with apiVersion and kind, but found %s", describe(node))
+		}
+		if err := d.checkHeader(); err != nil {
 			return nil, err
 		}
+		documents = append(documents, d)
 	}
 	return documents, nil
 }
 
-func appendObjects(documents []Document, file string, node *yaml.Node, value any) ([]Document, error) {
-	place := Place{file, node.Line}
-	content, isMap := value.(map[string]any)
-	object := &unstructured.Unstructured{Object: content}
-	items, isList := value.([]any)
-	if isMap && strings.HasSuffix(object.GetKind(), "List") && Child(node, "items") != nil {
-		items, _ = content["items"].([]any)
-		isList, node = true, Child(node, "items")
-	}
-	switch {
-	case isList:
-		var err error
-		for i := 0; i < len(items) && err == nil; i++ {
-			documents, err = appendObjects(documents, file, resolved(node).Content[i], items[i])
+// flatten puts the items of each list in its place, and leaves out what is empty.
+func flatten(file string, nodes []*yaml.Node) ([]*yaml.Node, error) {
+	var flat []*yaml.Node
+	for _, node := range nodes {
+		list, kind, items := resolved(node), Text(node, "kind"), Child(node, "items")
+		switch {
+		case kind == "List" && items == nil:
+			return nil, missingKey(file, node, "items", "items")
+		case strings.HasSuffix(kind, "List") && items != nil:
+			if err := checkKeysDiffer(file, list); err != nil {
+				return nil, err
+			}
+			if list = items; items.Kind != yaml.SequenceNode && !isNull(items) {
+				return nil, Place{file, items.Line}.Errorf("items must be a list, but found %s", describe(items))
+			}
 		}
-		return documents, err
-	case !isMap:
-		return nil, place.Errorf("want a Kubernetes object, with apiVersion and kind, but found %s", describe(node))
+		if list.Kind == yaml.SequenceNode {
+			inner, err := flatten(file, list.Content)
+			if err != nil {
+				return nil, err
+			}
+			flat = append(flat, inner...)
+		} else if !isNull(list) {
+			flat = append(flat, node)
+		}
 	}
-	if err := checkHeader(file, node, object); err != nil {
-		return nil, err
-	}
-	return append(documents, Document{place, object}), nil
+	return flat, nil
 }
 
-func checkHeader(file string, node *yaml.Node, object *unstructured.Unstructured) error {
-	switch {
-	case object.GetAPIVersion() == "":
-		return missingKey(file, node, "apiVersion", "apiVersion")
-	case object.GetKind() == "":
-		return missingKey(file, node, "kind", "kind")
-	case object.GetName() != "" || object.GetGenerateName() != "":
-		return nil
-	case Child(node, "metadata") == nil:
-		return missingKey(file, node, "metadata", "metadata")
-	default:
-		return missingKey(file, Child(node, "metadata"), "name", "metadata.name")
+// checkKeysDiffer is for a list's own keys, of which [Value] sees none.
+func checkKeysDiffer(file string, mapping *yaml.Node) error {
+	seen := map[string]bool{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		key := mapping.Content[i]
+		if seen[key.Value] {
+			return repeatedKey(Place{file, key.Line}, key.Value)
+		}
+		seen[key.Value] = true
 	}
+	return nil
+}
+
+func (d Document) checkHeader() error {
+	version, metadata := d.Object.GetAPIVersion(), Child(d.node, "metadata")
+	switch {
+	case version == "":
+		return missingKey(d.File, d.node, "apiVersion", "apiVersion")
+	case strings.HasPrefix(version, "kustomize.config.k8s.io/"):
+		return d.Errorf("a kustomization, which is not read: give its folder, or what `kustomize build` prints")
+	case strings.HasPrefix(version, "squall/"):
+		return d.Errorf("a scenario, where only manifests are wanted")
+	case d.Object.GetKind() == "":
+		return missingKey(d.File, d.node, "kind", "kind")
+	case metadata == nil:
+		return missingKey(d.File, d.node, "metadata", "metadata")
+	case d.Object.GetName() == "" && (d.Object.GetGenerateName() == "" || !isNull(Child(metadata, "name"))):
+		return missingKey(d.File, metadata, "name", "metadata.name")
+	}
+	// An unstructured object gives a namespace or labels of another type as none at all.
+	if err := checkText(d.File, Child(metadata, "namespace"), "metadata.namespace"); err != nil {
+		return err
+	}
+	for _, key := range []string{"labels", "annotations"} {
+		pairs := Child(metadata, key)
+		for i := 0; pairs != nil && pairs.Kind == yaml.MappingNode && i+1 < len(pairs.Content); i += 2 {
+			if name := pairs.Content[i]; !isMerge(name) {
+				if err := checkText(d.File, pairs.Content[i+1], "metadata."+key+"."+name.Value); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }

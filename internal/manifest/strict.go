@@ -1,8 +1,10 @@
 package manifest
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +18,7 @@ import (
 // Decode fills a struct from a node. An unknown key or a value of the wrong shape
 // is an error that names its line, and the nearest known key.
 func Decode[T any](file string, node *yaml.Node, into *T) error {
-	if _, err := Value(file, node); err != nil { // for the limits
+	if _, err := Value(file, node); err != nil { // for repeated keys
 		return err
 	}
 	if err := checkShape(file, node, reflect.TypeFor[T](), "the document"); err != nil {
@@ -32,7 +34,7 @@ func checkShape(file string, node *yaml.Node, t reflect.Type, name string) error
 	node = resolved(node)
 	place := Place{file, node.Line}
 	switch {
-	case node.ShortTag() == "!!null", t == reflect.TypeFor[yaml.Node](), t.Kind() == reflect.Interface:
+	case isNull(node), t == reflect.TypeFor[yaml.Node](), t.Kind() == reflect.Interface:
 		return nil
 	case t.Kind() == reflect.Pointer:
 		return checkShape(file, node, t.Elem(), name)
@@ -46,6 +48,9 @@ func checkShape(file string, node *yaml.Node, t reflect.Type, name string) error
 			return place.Errorf("%s must be a list, but found %s", name, describe(node))
 		}
 		for _, item := range node.Content {
+			if isNull(item) { // decoding would drop it
+				return Place{file, item.Line}.Errorf("an empty item in %s", name)
+			}
 			if err := checkShape(file, item, t.Elem(), "each item of "+name); err != nil {
 				return err
 			}
@@ -58,12 +63,12 @@ func checkShape(file string, node *yaml.Node, t reflect.Type, name string) error
 
 func checkMapping(file string, node *yaml.Node, t reflect.Type) error {
 	for i := 0; i+1 < len(node.Content); i += 2 {
-		key, value := node.Content[i], node.Content[i+1]
+		key, value := resolved(node.Content[i]), node.Content[i+1]
 		var valueType reflect.Type
 		switch {
-		case key.ShortTag() == "!!merge" && resolved(value).Kind == yaml.SequenceNode:
+		case isMerge(node.Content[i]) && resolved(value).Kind == yaml.SequenceNode:
 			valueType = reflect.SliceOf(t)
-		case key.ShortTag() == "!!merge":
+		case isMerge(node.Content[i]):
 			valueType = t
 		case t.Kind() == reflect.Map:
 			valueType = t.Elem()
@@ -82,18 +87,36 @@ func checkMapping(file string, node *yaml.Node, t reflect.Type) error {
 	return nil
 }
 
+var (
+	digits       = regexp.MustCompile(`^\d+$`)
+	durationForm = regexp.MustCompile(`^-?([\d.]*\d(ns|us|µs|ms|s|m|h))+$`)
+)
+
 func checkScalar(place Place, node *yaml.Node, t reflect.Type, name string) error {
-	if node.Kind == yaml.ScalarNode && node.ShortTag() != "!!float" && node.Decode(reflect.New(t).Interface()) == nil ||
-		node.Kind == yaml.ScalarNode && t.Kind() == reflect.String {
+	isDuration := t == reflect.TypeFor[time.Duration]()
+	isNumber := !isDuration && t.Kind() != reflect.String && t.Kind() != reflect.Bool
+	if isNumber && digits.MatchString(node.Value) && len(node.Value) > 1 && node.Value[0] == '0' {
+		return place.Errorf("%s: %s starts with 0, which YAML takes for octal: remove the zeros", name, node.Value)
+	}
+	fits := func(node *yaml.Node) bool {
+		return node.Kind == yaml.ScalarNode && (t.Kind() == reflect.String || node.ShortTag() != "!!float") && node.Decode(reflect.New(t).Interface()) == nil
+	}
+	if fits(node) {
 		return nil
 	}
 	want := "a whole number"
-	switch {
-	case t == reflect.TypeFor[time.Duration]():
+	switch unquoted := (&yaml.Node{Kind: node.Kind, Value: node.Value}); {
+	case isDuration && durationForm.MatchString(node.Value):
+		return place.Errorf("%s: %s is too long a time", name, describe(node))
+	case isDuration:
 		if _, err := strconv.ParseFloat(node.Value, 64); err == nil {
 			return place.Errorf("%s: %s has no unit; write %[2]ss for seconds, or use ms, m or h", name, node.Value)
 		}
 		want = "a duration such as 500ms, 30s or 1h"
+	case fits(unquoted) && !isNull(unquoted):
+		return place.Errorf("%s: %s is text; write it without the quotes", name, describe(node))
+	case isNumber && digits.MatchString(node.Value):
+		return place.Errorf("%s: %s is too large a number", name, describe(node))
 	case t.Kind() == reflect.String:
 		want = "text"
 	case t.Kind() == reflect.Bool:
@@ -120,7 +143,7 @@ func keysOf(t reflect.Type) map[string]reflect.Type {
 // missingKey points at a likely misspelling of the key, if there is one.
 func missingKey(file string, node *yaml.Node, key, fullName string) error {
 	if value := Child(node, key); value != nil {
-		return Place{file, value.Line}.Errorf("%s must be text, but found %s", fullName, describe(value))
+		return cmp.Or(checkText(file, value, fullName), Place{file, value.Line}.Errorf("%s is empty", fullName))
 	}
 	if node = resolved(node); node.Kind == yaml.MappingNode {
 		for i := 0; i < len(node.Content); i += 2 {
@@ -131,4 +154,20 @@ func missingKey(file string, node *yaml.Node, key, fullName string) error {
 		}
 	}
 	return Place{file, node.Line}.Errorf("%s is missing", fullName)
+}
+
+// checkText passes a node that is absent or null.
+func checkText(file string, node *yaml.Node, name string) error {
+	if isNull(node) {
+		return nil
+	}
+	value, err := Value(file, node)
+	if _, isText := value.(string); isText || err != nil {
+		return err
+	}
+	advice := ""
+	if resolved(node).Kind == yaml.ScalarNode {
+		advice = ": put it in quotes"
+	}
+	return Place{file, node.Line}.Errorf("%s must be text, but found %s%s", name, describe(node), advice)
 }

@@ -2,20 +2,19 @@ package manifest
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
+	"slices"
+	"sort"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// Nodes parses a file's content into its documents, leaving out empty ones.
+// Nodes parses a file's content into its documents, leaving out empty ones. Each item
+// of a list counts as a document. It enforces the limits.
 func Nodes(file string, data []byte) ([]*yaml.Node, error) {
 	if len(data) > MaxBytes {
 		return nil, Place{File: file}.Errorf("larger than the limit of %d MiB", MaxBytes>>20)
@@ -24,85 +23,127 @@ func Nodes(file string, data []byte) ([]*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	nodes, err := parse(text)
+	if err != nil {
+		return nil, syntaxError(file, text, err)
+	}
+	aliases := expansion{file: file}
+	for _, node := range nodes {
+		if err := aliases.check(node, 0, nil); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkSpaces(file, text, nodes); err != nil {
+		return nil, err
+	}
+	return flatten(file, nodes)
+}
+
+func parse(text []byte) ([]*yaml.Node, error) {
 	var nodes []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return nodes, nil
 		} else if err != nil {
-			return nil, syntaxError(file, text, err)
+			return nil, err
 		}
-		if len(document.Content) > 0 && document.Content[0].ShortTag() != "!!null" {
-			nodes = append(nodes, document.Content[0])
-		}
+		nodes = append(nodes, document.Content...)
 	}
 }
 
-// toText gives UTF-8 with Unix line ends, which the YAML parser can take as it is.
-func toText(file string, data []byte) ([]byte, error) {
-	var fallback transform.Transformer = transform.Nop
-	switch { // UTF-16 with no byte-order mark: the first character is ASCII
-	case len(data) > 1 && data[0] != 0 && data[1] == 0:
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	case len(data) > 1 && data[0] == 0 && data[1] != 0:
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(fallback), data)
-	if err != nil {
-		return nil, Place{File: file}.Errorf("cannot be read as text: %w", err)
-	}
-	// Files joined with cat have a byte-order mark at the start of each part.
-	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
-	text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n"))
-	for i, line := range bytes.Split(text, []byte("\n")) {
-		if !utf8.Valid(line) || bytes.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' }) {
-			return nil, Place{file, i + 1}.Errorf("not text in UTF-8 or UTF-16: save the file as UTF-8")
+// oddSpace matches a line that has a look-alike of a space where YAML gives spaces a
+// meaning. Text that is copied from a web page or a chat often has them.
+var oddSpace = regexp.MustCompile(`^[ -]*(?:[\w./-]+:|"[\w./-]+":)?([\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}])`)
+
+// checkSpaces refuses what YAML would take for the start of a key, and so for another
+// structure than the one that is seen. The lines of a long text may hold anything.
+func checkSpaces(file string, text []byte, nodes []*yaml.Node) error {
+	odd, number := map[int]string{}, 0
+	for line := range bytes.Lines(text) {
+		number++
+		if bytes.ContainsAny(line, "\u00a0\u202f\u3000") || bytes.Contains(line, []byte("\xe2\x80")) {
+			if cause := oddSpaceIn(string(line)); cause != "" {
+				odd[number] = cause
+			}
 		}
 	}
-	if json.Valid(text) {
-		text = jsonAsYAML(text)
+	for pending := slices.Clone(nodes); len(odd) > 0 && len(pending) > 0; pending = pending[1:] {
+		if cause := odd[pending[0].Line]; cause != "" {
+			return Place{file, pending[0].Line}.Errorf("%s", cause)
+		}
+		pending = append(pending, pending[0].Content...)
 	}
-	return text, nil
+	return nil
 }
 
-var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.`)
-
-// jsonAsYAML rewrites the few things in JSON that the YAML parser refuses.
-func jsonAsYAML(text []byte) []byte {
-	text = bytes.ReplaceAll(text, []byte("\t"), []byte(" ")) // never raw inside a string
-	return jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte {
-		var character string
-		if len(escape) == 2 && escape[1] != '/' || json.Unmarshal([]byte(`"`+string(escape)+`"`), &character) != nil {
-			return escape
-		}
-		return []byte(character)
-	})
+func oddSpaceIn(line string) string {
+	found := oddSpace.FindStringSubmatch(line)
+	if found == nil {
+		return ""
+	}
+	return "holds a no-break or other special space, " + strconv.QuoteToASCII(found[1]) + ", where YAML needs a plain one: retype it"
 }
 
 var (
-	linePrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	tabIndent  = regexp.MustCompile(`^[ -]*\t`)
-	anchorName = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+	linePrefix  = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	tabIndent   = regexp.MustCompile(`^[ -]*\t`)
+	jsonComment = regexp.MustCompile(`(^|[\s,{\[])/[/*]`)
 )
 
 func syntaxError(file string, text []byte, err error) error {
-	message, line := err.Error(), 1
-	if found := linePrefix.FindStringSubmatch(message); found != nil {
-		message = message[len(found[0]):]
-		line, _ = strconv.Atoi(found[1])
-		line = max(line, 1)
-	}
-	anchor := anchorName.FindStringSubmatch(message)
-	aboutTabs := strings.Contains(message, "tab character") || strings.Contains(message, "cannot start any token")
-	// The parser may name the line where the enclosing value began, or none.
-	for i, content := range strings.Split(string(text), "\n") {
-		if aboutTabs && i+1 >= line && tabIndent.MatchString(content) {
-			return Place{file, i + 1}.Errorf("indented with a tab: YAML needs spaces")
-		}
-		if anchor != nil && strings.Contains(content, "*"+anchor[1]) {
-			line = i + 1
+	message := linePrefix.ReplaceAllString(err.Error(), "")
+	place, line := Place{file, lineOf(err, text)}, ""
+	before, number := "", 0
+	for content := range bytes.Lines(text) {
+		if number++; number > place.Line {
 			break
 		}
+		before, line = line, string(content)
 	}
-	return Place{file, line}.Errorf("not valid YAML or JSON: %s", message)
+	switch trimmed := strings.TrimSpace(line); {
+	case strings.Contains(message, "exceeded max depth"):
+		return tooDeep(place)
+	case strings.HasPrefix(trimmed, "```"), strings.HasPrefix(trimmed, "~~~"):
+		return place.Errorf("a Markdown code fence: remove this line, and the other one of the pair")
+	case strings.HasPrefix(line, "<<<<<<<"):
+		return place.Errorf("a marker of a merge conflict: resolve it first")
+	case oddSpaceIn(line) != "":
+		return place.Errorf("%s", oddSpaceIn(line))
+	case oddSpaceIn(before) != "":
+		return Place{file, place.Line - 1}.Errorf("%s", oddSpaceIn(before))
+	case strings.Contains(line, "{{"):
+		message += "; if this is a template, render it first"
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && jsonComment.MatchString(before+line):
+		message += "; JSON has no comments"
+	case tabIndent.MatchString(line) && (strings.Contains(message, "tab character") || strings.Contains(message, "cannot start any token")):
+		return place.Errorf("indented with a tab: YAML needs spaces")
+	case strings.Contains(message, "expected key"), strings.Contains(message, "expected '-'"):
+		message += "; check this line's indentation and quotes"
+	case strings.Contains(message, "mapping values are not allowed"):
+		message += "; check the indentation, and quote any value with a colon in it"
+	case strings.Contains(message, "unexpected end of stream"), strings.Contains(message, "unexpected document indicator"):
+		message += "; is a closing quote missing?"
+	}
+	return place.Errorf("not valid YAML or JSON: %s", message)
+}
+
+// lineOf finds the first line with which the text so far fails in the same way. The
+// parser names the line where the enclosing value began, or the one before, or none.
+func lineOf(failure error, text []byte) int {
+	const mostSearched = 2 << 20 // each try parses it again
+	if len(text) > mostSearched {
+		number, _ := strconv.Atoi(strings.Trim(linePrefix.FindString(failure.Error()), "yamlline: "))
+		return max(number, 1)
+	}
+	var ends []int
+	end := 0
+	for line := range bytes.Lines(text) {
+		end += len(line)
+		ends = append(ends, end)
+	}
+	return 1 + sort.Search(len(ends)-1, func(i int) bool {
+		_, err := parse(text[:ends[i]])
+		return err != nil && err.Error() == failure.Error()
+	})
 }

@@ -1,8 +1,10 @@
 package manifest
 
 import (
+	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -13,73 +15,55 @@ var oldBooleans = map[string]bool{
 	"n": false, "N": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
 }
 
-// Value converts a node to the types that unstructured objects hold, as kubectl
-// would read it. It enforces the limits on depth and aliases.
+// Value converts a node from [Nodes] to the types that unstructured objects hold, as
+// kubectl would read it.
 func Value(file string, node *yaml.Node) (any, error) {
-	return (&converter{file: file}).value(node, 0, false)
-}
-
-type converter struct {
-	file    string
-	aliased int
-}
-
-func (c *converter) value(node *yaml.Node, depth int, inAlias bool) (any, error) {
-	place := Place{c.file, node.Line}
-	if inAlias {
-		c.aliased++
-	}
-	switch {
-	case depth > maxDepth:
-		return nil, place.Errorf("nested deeper than the limit of %d levels", maxDepth)
-	case c.aliased > maxAliased:
-		return nil, place.Errorf("aliases expand past the limit of %d values", maxAliased)
-	case node.Kind == yaml.AliasNode:
-		return c.value(node.Alias, depth+1, true)
-	case node.Kind == yaml.MappingNode:
-		return c.mapping(node, depth, inAlias)
-	case node.Kind == yaml.SequenceNode:
+	switch node = resolved(node); node.Kind {
+	case yaml.MappingNode:
+		return mapping(file, node)
+	case yaml.SequenceNode:
 		items := make([]any, len(node.Content))
 		for i, item := range node.Content {
 			var err error
-			if items[i], err = c.value(item, depth+1, inAlias); err != nil {
+			if items[i], err = Value(file, item); err != nil {
 				return nil, err
 			}
 		}
 		return items, nil
 	default:
-		return scalar(place, node)
+		return scalar(Place{file, node.Line}, node)
 	}
 }
 
-func (c *converter) mapping(node *yaml.Node, depth int, inAlias bool) (map[string]any, error) {
+func mapping(file string, node *yaml.Node) (map[string]any, error) {
 	content := make(map[string]any, len(node.Content)/2)
 	var merges []any
 	for i := 0; i+1 < len(node.Content); i += 2 {
-		key := resolved(node.Content[i])
-		place := Place{c.file, key.Line}
-		value, err := c.value(node.Content[i+1], depth+1, inAlias)
+		place := Place{file, node.Content[i].Line}
+		key, err := keyText(place, resolved(node.Content[i]))
+		if err != nil {
+			return nil, err
+		}
+		value, err := Value(file, node.Content[i+1])
 		if err != nil {
 			return nil, err
 		}
 		list, isList := value.([]any)
-		switch _, repeated := content[key.Value]; {
-		case key.Kind != yaml.ScalarNode:
-			return nil, place.Errorf("a key must be text, but found %s; if this is a template, render it first", describe(key))
-		case key.ShortTag() == "!!merge" && isList:
+		switch _, repeated := content[key]; {
+		case isMerge(node.Content[i]) && isList:
 			merges = append(merges, list...)
-		case key.ShortTag() == "!!merge":
+		case isMerge(node.Content[i]):
 			merges = append(merges, value)
 		case repeated:
-			return nil, place.Errorf("the key %q is repeated; is a --- missing between two objects?", key.Value)
+			return nil, repeatedKey(place, key)
 		default:
-			content[key.Value] = value
+			content[key] = value
 		}
 	}
 	for _, merge := range merges {
 		inherited, ok := merge.(map[string]any)
 		if !ok {
-			return nil, Place{c.file, node.Line}.Errorf("<< can merge only mappings")
+			return nil, Place{file, node.Line}.Errorf("<< can merge only mappings")
 		}
 		for key, value := range inherited {
 			if _, overridden := content[key]; !overridden {
@@ -88,6 +72,24 @@ func (c *converter) mapping(node *yaml.Node, depth int, inAlias bool) (map[strin
 		}
 	}
 	return content, nil
+}
+
+// keyText is as in kubectl, to which the unquoted key on is "true" and 0x10 is "16".
+func keyText(place Place, key *yaml.Node) (string, error) {
+	if key.Kind != yaml.ScalarNode {
+		return "", place.Errorf("a key must be text, but found %s; if this is a template, render it first", describe(key))
+	}
+	value, err := scalar(place, key)
+	if text, isText := value.(string); isText || err != nil {
+		return text, err
+	} else if value == nil {
+		return "", place.Errorf("a key cannot be null or empty: put it in quotes")
+	}
+	return fmt.Sprint(value), nil
+}
+
+func repeatedKey(place Place, key string) error {
+	return place.Errorf("the key %q is repeated; is a --- missing between two objects?", key)
 }
 
 func scalar(place Place, node *yaml.Node) (any, error) {
@@ -102,6 +104,12 @@ func scalar(place Place, node *yaml.Node) (any, error) {
 		return truth, nil
 	case "!!int", "!!float":
 		return number(place, node)
+	case "!!binary":
+		var text string
+		if node.Decode(&text) != nil {
+			return nil, place.Errorf("a !!binary value must be in base64")
+		}
+		return strings.ToValidUTF8(text, "\ufffd"), nil
 	}
 	if truth, ok := oldBooleans[node.Value]; ok && node.Style == 0 {
 		return truth, nil
@@ -122,39 +130,4 @@ func number(place Place, node *yaml.Node) (any, error) {
 		return int64(real), nil
 	}
 	return real, nil
-}
-
-func resolved(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-// Child returns the value of a mapping's key, or nil. node may be nil.
-func Child(node *yaml.Node, key string) *yaml.Node {
-	if node == nil || resolved(node).Kind != yaml.MappingNode {
-		return nil
-	}
-	pairs := resolved(node).Content
-	for i := 0; i+1 < len(pairs); i += 2 {
-		if pairs[i].Value == key {
-			return resolved(pairs[i+1])
-		}
-	}
-	return nil
-}
-
-func describe(node *yaml.Node) string {
-	const longest = 40
-	switch node = resolved(node); {
-	case node.Kind == yaml.MappingNode:
-		return "a mapping"
-	case node.Kind == yaml.SequenceNode:
-		return "a list"
-	case len(node.Value) > longest:
-		return strconv.Quote(node.Value[:longest] + "...")
-	default:
-		return strconv.Quote(node.Value)
-	}
 }
