@@ -56,6 +56,9 @@ func (p *player) persist(write func() error) (err error) {
 }
 
 func (p *player) apply(object *unstructured.Unstructured) error {
+	if err := p.levers.UnknownFields(object); err != nil {
+		return err
+	}
 	ref, title := p.locate(object)
 	gone := p.until(func() bool {
 		existing := p.levers.Get(ref)
@@ -92,6 +95,12 @@ func (p *player) edit(object *unstructured.Unstructured, changes map[string]any)
 	if err != nil {
 		return fmt.Errorf("the patch for %s: %w", title, err)
 	}
+	// The manifest stands in for the object, which may be stored in another version.
+	if edited, err := patched(object, patch); err == nil {
+		if err := p.levers.UnknownFields(edited); err != nil {
+			return fmt.Errorf("the patch for %s: %w", title, err)
+		}
+	}
 	if existing := p.levers.Get(ref); existing == nil || existing.GetDeletionTimestamp() != nil {
 		return nil
 	}
@@ -107,19 +116,23 @@ func (p *player) mergePatch(ref trace.Ref, patch []byte) error {
 	if existing == nil {
 		return nil
 	}
-	content, err := json.Marshal(existing)
+	edited, err := patched(existing, patch)
+	if err == nil {
+		_, err = p.levers.Update(trace.User, ref, "", edited)
+	}
+	return err
+}
+
+func patched(object trace.Object, patch []byte) (*unstructured.Unstructured, error) {
+	content, err := json.Marshal(object)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if content, err = jsonpatch.MergePatch(content, patch); err != nil {
-		return err
+		return nil, err
 	}
 	edited := &unstructured.Unstructured{}
-	if err := edited.UnmarshalJSON(content); err != nil {
-		return err
-	}
-	_, err = p.levers.Update(trace.User, ref, "", edited)
-	return err
+	return edited, edited.UnmarshalJSON(content)
 }
 
 // delete records the step even if the object is gone, so that no fault brings it back.

@@ -1,9 +1,9 @@
 package scenarios
 
 import (
-	"bytes"
 	"errors"
-	"slices"
+	"fmt"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -21,115 +21,158 @@ const (
 // something else, such as plain manifests.
 var ErrNotScenario = errors.New("not a scenario: it needs apiVersion: " + apiVersion + " and kind: " + kind)
 
-// document is a scenario in a file.
-type document struct {
+var laterVersion = regexp.MustCompile(`^squall/v([2-9]|1\d)`)
+
+// document is a scenario in a file. Its manifests are read as nodes, which have lines.
+type document[Manifest any] struct {
 	APIVersion string `yaml:"apiVersion"`
 	Kind       string `yaml:"kind"`
 	Scenario   `yaml:",inline"`
-	Manifests  []yaml.Node `yaml:"manifests,omitempty"`
+	Manifests  []Manifest `yaml:"manifests,omitempty"`
 }
 
-// Load reads a scenario file, in YAML or JSON.
+// Load reads a scenario file, in YAML or JSON, or a folder that holds one and its manifests.
 func Load(path string) (Scenario, error) {
-	data, err := manifest.ReadFile(path)
+	files, err := manifest.Files(path)
 	if err != nil {
 		return Scenario{}, err
 	}
-	return Parse(path, data)
+	var in input
+	for _, file := range files {
+		data, err := manifest.ReadFile(file)
+		if err != nil {
+			return Scenario{}, err
+		}
+		if err := in.add(file, data); err != nil {
+			return Scenario{}, err
+		}
+	}
+	return in.scenario(path)
 }
 
 // Parse reads a scenario from a file's content. Other documents in it are taken as
 // manifests. With no steps key, each manifest is applied in turn. Errors start
 // with file and a line.
 func Parse(file string, data []byte) (Scenario, error) {
-	nodes, err := manifest.Nodes(file, data)
-	if err != nil {
+	var in input
+	if err := in.add(file, data); err != nil {
 		return Scenario{}, err
 	}
-	at := slices.IndexFunc(nodes, meantAsScenario)
-	if at < 0 {
-		return Scenario{}, manifest.Place{File: file}.Errorf("%w", ErrNotScenario)
+	return in.scenario(file)
+}
+
+// input is the documents read so far: the scenario's own, which is in file, and the others.
+type input struct {
+	file   string
+	root   *yaml.Node
+	others []source
+}
+
+type source struct {
+	file string
+	node *yaml.Node
+}
+
+func (in *input) add(file string, data []byte) error {
+	nodes, err := manifest.Nodes(file, data)
+	for _, node := range nodes {
+		switch {
+		case !meantAsScenario(node):
+			in.others = append(in.others, source{file, node})
+		case in.root != nil:
+			return manifest.Place{File: file, Line: node.Line}.Errorf("a second scenario, after the one at %s:%d: give one at a time", in.file, in.root.Line)
+		default:
+			in.file, in.root = file, node
+		}
 	}
-	root, others := nodes[at], slices.Delete(slices.Clone(nodes), at, at+1)
-	if second := slices.IndexFunc(others, meantAsScenario); second >= 0 {
-		return Scenario{}, manifest.Place{File: file, Line: others[second].Line}.Errorf("a second scenario: a file holds one")
+	return err
+}
+
+func (in *input) scenario(path string) (Scenario, error) {
+	if in.root == nil {
+		return Scenario{}, manifest.Place{File: path}.Errorf("%w", ErrNotScenario)
 	}
-	s, err := decode(file, root, others)
+	s, err := decode(in.file, in.root, in.others)
 	if err != nil {
 		return Scenario{}, err
 	}
 	if problem, ok := errors.AsType[*itemError](s.Validate()); ok {
-		return Scenario{}, s.placeOf(problem, file, root).Errorf("%w", problem.err)
+		return Scenario{}, s.placeOf(problem, in.file, in.root).Errorf("%w", problem.err)
 	}
 	return s, nil
 }
 
 // meantAsScenario lets one of the two header keys be wrong, so that the error can say so.
 func meantAsScenario(node *yaml.Node) bool {
-	version := text(manifest.Child(node, "apiVersion"))
-	return strings.HasPrefix(version, "squall/") || text(manifest.Child(node, "kind")) == kind && !strings.Contains(version, ".")
+	version := manifest.Text(node, "apiVersion")
+	return strings.HasPrefix(version, "squall/") || manifest.Text(node, "kind") == kind && !strings.Contains(version, ".")
 }
 
-func text(node *yaml.Node) string {
-	if node == nil {
-		return ""
-	}
-	return node.Value
-}
-
-func decode(file string, root *yaml.Node, others []*yaml.Node) (Scenario, error) {
+func decode(file string, root *yaml.Node, others []source) (Scenario, error) {
 	// The version comes first: a newer one may have keys that this release lacks.
 	if version := manifest.Child(root, "apiVersion"); version != nil && version.Value != apiVersion {
-		return Scenario{}, manifest.Place{File: file, Line: version.Line}.Errorf("apiVersion is %q, but this release reads %s", version.Value, apiVersion)
+		advice := ""
+		if laterVersion.MatchString(version.Value) {
+			advice = ": upgrade Squall"
+		}
+		return Scenario{}, manifest.Place{File: file, Line: version.Line}.Errorf("apiVersion is %q, but this release reads %s%s", version.Value, apiVersion, advice)
 	}
-	var d document
+	var d document[yaml.Node]
 	if err := manifest.Decode(file, root, &d); err != nil {
 		return Scenario{}, err
 	}
 	if d.APIVersion != apiVersion || d.Kind != kind {
 		return Scenario{}, manifest.Place{File: file, Line: root.Line}.Errorf("a scenario starts with apiVersion: %s and kind: %s", apiVersion, kind)
 	}
-	var nodes []*yaml.Node
+	var sources []source
 	for i := range d.Manifests {
-		nodes = append(nodes, &d.Manifests[i])
-	}
-	documents, err := manifest.Objects(file, append(nodes, others...))
-	if err != nil {
-		return Scenario{}, err
+		sources = append(sources, source{file, &d.Manifests[i]})
 	}
 	s := d.Scenario
-	s.addManifests(documents)
+	for _, source := range append(sources, others...) {
+		documents, err := manifest.Objects(source.file, []*yaml.Node{source.node})
+		if err != nil {
+			return Scenario{}, err
+		}
+		s.addManifests(documents)
+	}
 	steps := manifest.Child(root, "steps")
 	if steps == nil {
 		s.Steps = applyAll(s.Manifests)
 		return s, nil
 	}
-	return s, readPatches(file, steps, s.Steps)
+	err := s.readPatches(file, steps)
+	return s, err
 }
 
 // readPatches reads each patch again as kubectl would, like the manifests it changes.
-func readPatches(file string, list *yaml.Node, steps []Step) error {
+func (s *Scenario) readPatches(file string, list *yaml.Node) error {
 	for i, node := range list.Content {
-		if node.ShortTag() == "!!null" {
-			return manifest.Place{File: file, Line: node.Line}.Errorf("an empty step")
-		}
 		if patch := manifest.Child(node, "patch"); patch != nil {
 			value, err := manifest.Value(file, patch)
 			if err != nil {
 				return err
 			}
-			steps[i].Patch, _ = value.(map[string]any)
+			s.Steps[i].Patch, _ = value.(map[string]any)
+			s.placePatch(s.Steps[i].Patch, manifest.Part(file, patch))
 		}
 	}
 	return nil
 }
 
+func (s *Scenario) placePatch(patch map[string]any, origin manifest.Document) {
+	if s.patchPlaces == nil {
+		s.patchPlaces = map[string]manifest.Document{}
+	}
+	s.patchPlaces[fmt.Sprint(patch)] = origin
+}
+
 func (s *Scenario) addManifests(documents []manifest.Document) {
 	if s.places == nil {
-		s.places = map[*unstructured.Unstructured]manifest.Place{}
+		s.places = map[*unstructured.Unstructured]manifest.Document{}
 	}
 	for _, d := range documents {
-		s.Manifests, s.places[d.Object] = append(s.Manifests, d.Object), d.Place
+		s.Manifests, s.places[d.Object] = append(s.Manifests, d.Object), d
 	}
 }
 
@@ -143,7 +186,7 @@ func applyAll(objects []*unstructured.Unstructured) []Step {
 
 func (s Scenario) placeOf(problem *itemError, file string, root *yaml.Node) manifest.Place {
 	if problem.list == "manifests" {
-		return s.places[s.Manifests[problem.index]]
+		return s.places[s.Manifests[problem.index]].Place
 	}
 	node := root
 	if list := manifest.Child(root, problem.list); list != nil && problem.index < len(list.Content) {
@@ -159,19 +202,11 @@ func (s Scenario) placeOf(problem *itemError, file string, root *yaml.Node) mani
 
 // YAML returns the scenario as the content of a file that needs no other.
 func (s Scenario) YAML() ([]byte, error) {
-	d := document{APIVersion: apiVersion, Kind: kind, Scenario: s, Manifests: make([]yaml.Node, len(s.Manifests))}
-	for i, object := range s.Manifests {
-		if err := d.Manifests[i].Encode(object.Object); err != nil {
-			return nil, err
-		}
+	d := document[map[string]any]{APIVersion: apiVersion, Kind: kind, Scenario: s}
+	for _, object := range s.Manifests {
+		d.Manifests = append(d.Manifests, object.Object)
 	}
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(d), encoder.Close()); err != nil {
-		return nil, err
-	}
-	return out.Bytes(), nil
+	return manifest.Encode(d, "defects")
 }
 
 // String is the scenario as YAML, so that another tool's report of it can be saved and replayed.

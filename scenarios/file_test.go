@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -47,7 +49,7 @@ func TestParseThenSaveLosesNothing(t *testing.T) {
 	require.NoError(t, err)
 	again, err := Parse("again.yaml", text)
 	require.NoError(t, err)
-	s.places, again.places = nil, nil
+	s.places, s.patchPlaces, again.places, again.patchPlaces = nil, nil, nil, nil
 	assert.Equal(t, s, again)
 }
 
@@ -55,6 +57,36 @@ func TestWithNoStepsEveryManifestIsApplied(t *testing.T) {
 	s, err := Parse("s.yaml", []byte("{apiVersion: v1, kind: Pod, metadata: {name: p}}\n---\n{apiVersion: squall/v1, kind: Scenario}"))
 	require.NoError(t, err)
 	assert.Equal(t, []Step{{Apply: "Pod/p"}}, s.Steps)
+}
+
+func TestMergedKeysCountAsTheirOwn(t *testing.T) {
+	s, err := Parse("s.yaml", []byte(header+"<<: {steps: [&e {edit: Pod/p, patch: {spec: {hostPID: yes}}}, {<<: *e, wait: 1s}]}"+onePod))
+	require.NoError(t, err)
+	patch := map[string]any{"spec": map[string]any{"hostPID": true}}
+	assert.Equal(t, []Step{{Edit: "Pod/p", Patch: patch}, {Edit: "Pod/p", Patch: patch, Wait: time.Second}}, s.Steps)
+}
+
+func TestAScenarioMayShareAListOrAFolderWithItsManifests(t *testing.T) {
+	const scenario, pod = "{apiVersion: squall/v1, kind: Scenario, seed: 3}", "{apiVersion: v1, kind: Pod, metadata: {name: p}}"
+	folder := t.TempDir()
+	write := func(name, text string) {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+	}
+	write("pod.yaml", pod)
+	_, err := Load(folder)
+	assert.ErrorIs(t, err, ErrNotScenario)
+
+	write("run.yaml", scenario)
+	fromFolder, err := Load(folder)
+	require.NoError(t, err)
+	fromList, err := Parse("s.yaml", []byte("{kind: List, items: ["+scenario+", "+pod+"]}"))
+	require.NoError(t, err)
+	assert.Equal(t, []Step{{Apply: "Pod/p"}}, fromFolder.Steps)
+	assert.Equal(t, fromFolder.String(), fromList.String())
+
+	write("second.yaml", scenario)
+	_, err = Load(folder)
+	assert.ErrorContains(t, err, "second.yaml:1: a second scenario, after the one at "+filepath.Join(folder, "run.yaml"))
 }
 
 func TestMistakesAreGivenTheirLine(t *testing.T) {
@@ -68,14 +100,27 @@ func TestMistakesAreGivenTheirLine(t *testing.T) {
 		{"1m30s", "-1s", "s.yaml:5: a duration cannot be negative"},
 		{"18446744073709551615", "-1", "s.yaml:3: seed must be a whole number from 0 up"},
 		{"18446744073709551615", "1.5", "s.yaml:3: seed must be a whole number from 0 up"},
+		{"18446744073709551615", `"7"`, `s.yaml:3: seed: "7" is text; write it without the quotes`},
+		{"18446744073709551615", "010", "s.yaml:3: seed: 010 starts with 0"},
+		{"18446744073709551615", "18446744073709551616", `s.yaml:3: seed: "18446744073709551616" is too large a number`},
+		{"settle: true", "settle: 'true'", `s.yaml:9: settle: "true" is text`},
+		{"1m30s", "9999999999h", `s.yaml:6: wait: "9999999999h" is too long a time`},
+		{"settle: true", "{churn: ConfigMap/a, lifetime: 2562047h}", "s.yaml:9: the steps wait for more than the limit of a year"},
+		{"settle: true", "{churn: ConfigMap/a, times: 1001}", "s.yaml:9: times must be from 1 to 1000"},
+		{"  - settle: true\n", strings.Repeat("  - settle: true\n", maxSteps), "s.yaml:10007: more than the limit of 10000 steps"},
+		{"faults:\n", "faults:\n" + strings.Repeat("  - kind: crash\n", maxFaults), "s.yaml:1011: more than the limit of 1000 faults"},
+		{"faults:\n", "faults:\n  -\n", "s.yaml:11: an empty item in faults"},
+		{"retryAfter: 5s", "times: 1000001", "s.yaml:13: times: 1000001 is not between 0 and 1000000"},
+		{"retryAfter: 5s", "for: 721h", "s.yaml:13: for: 721h0m0s is not between"},
+		{"faults:\n", "faults:\n  - {kind: pod-churn, every: 1ns}\n", "s.yaml:11: every: 1ns is less than 100ms"},
 		{"kind: throttle", "kind: throtle", `s.yaml:11: `},
 		{"kind: throttle", "kind: throtle", `(did you mean "throttle"?)`},
 		{"retryAfter: 5s", "notice: 5s", "s.yaml:13: "},
 		{"apply: ConfigMap/a", "apply: ConfigMap/team/b", `s.yaml:5: no manifest is named "ConfigMap/team/b" (did you mean "ConfigMap/team/a"?)`},
 		{"  - edit:", "    edit:", "s.yaml:5: a step takes only one of"},
-		{"  - settle: true", "  -", "s.yaml:9: an empty step"},
+		{"  - settle: true", "  -", "s.yaml:9: an empty item in steps"},
 		{"    kind: ConfigMap\n", "", "s.yaml:15: kind is missing"},
-		{"squall/v1", "squall/v2", `s.yaml:1: apiVersion is "squall/v2", but this release reads squall/v1`},
+		{"squall/v1", "squall/v2", `s.yaml:1: apiVersion is "squall/v2", but this release reads squall/v1: upgrade Squall`},
 		{"kind: Scenario", "kind: Senario", "s.yaml:1: a scenario starts with"},
 		{"    wait", "\twait", "s.yaml:6: indented with a tab"},
 		{"manifests:", "---\nkind: Scenario\nmanifests:", "s.yaml:15: a second scenario"},
@@ -105,6 +150,7 @@ func FuzzParse(f *testing.F) {
 		require.NoError(t, err)
 		assert.Len(t, again.Steps, len(s.Steps))
 		assert.Len(t, again.Faults, len(s.Faults))
+		assert.Equal(t, string(text), again.String())
 		assert.Equal(t, s.Manifests, again.Manifests)
 	})
 }

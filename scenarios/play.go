@@ -25,6 +25,7 @@ type player struct {
 	world   *sim.World
 	levers  levers.World
 	actions map[string]Action
+	named   names
 	// copies counts what churn has made, so that no name is used twice.
 	copies int
 }
@@ -41,7 +42,7 @@ func (s Scenario) Play(w *sim.World, actions map[string]Action) error {
 			return fmt.Errorf("a step does %q, but there is no such action%s", step.Do, suggest.Nearest(step.Do, slices.Sorted(maps.Keys(actions))))
 		}
 	}
-	p := &player{Scenario: s, world: w, levers: levers.Of(w), actions: actions}
+	p := &player{Scenario: s, world: w, levers: levers.Of(w), actions: actions, named: s.names()}
 	p.levers.Record(&trace.Event{Type: trace.Phase, Name: trace.PhaseWorkload})
 	var heals []func()
 	var hold time.Duration
@@ -106,22 +107,26 @@ func (p *player) act(step Step) error {
 	if step.object() == "" {
 		return nil
 	}
-	object, err := p.find(step.object())
-	if err != nil {
-		return err
-	}
+	var err error
+	object := p.named.get(step.object())
+	origin, known := p.places[object]
 	switch {
 	case step.Apply != "":
 		err = p.apply(object)
 	case step.Edit != "":
 		err = p.edit(object, step.Patch)
+		if patch, read := p.patchPlaces[fmt.Sprint(step.Patch)]; read {
+			origin, known = patch, true
+		}
 	case step.Delete != "":
 		p.delete(object)
 	default:
-		p.churn(object, step)
+		if err = p.levers.UnknownFields(object); err == nil {
+			p.churn(object, step)
+		}
 	}
-	if place, known := p.places[object]; err != nil && known {
-		return place.Errorf("%w", err)
+	if err != nil && known {
+		return origin.Refused(err)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -116,4 +117,28 @@ func TestHealingWaitsForAnOpenFault(t *testing.T) {
 	last := record.Events[len(record.Events)-1]
 	assert.Equal(t, trace.PhaseHeal, last.Name)
 	assert.Equal(t, 12*time.Minute+time.Second, last.At)
+}
+
+func TestAMisspeltFieldIsBadInputWithItsLine(t *testing.T) {
+	misspelt := "\nmanifests:\n  - apiVersion: v1\n    kind: ConfigMap\n    metadata: {name: a}\n    dta: {a: b}\n"
+	for text, want := range map[string]string{
+		"steps: [{apply: ConfigMap/a}]" + misspelt:                                              `^s.yaml:8: .*unknown field "dta"$`,
+		"steps: [{churn: ConfigMap/a}]" + misspelt:                                              `^s.yaml:8: .*unknown field "dta"$`,
+		"steps:\n  - edit: Pod/p\n    patch:\n      metadata:\n        lables: {a: b}" + onePod: `^s.yaml:7: the patch for Pod default/p: .*unknown field "metadata.lables"$`,
+	} {
+		_, err := play(t, text, nil)
+		require.Error(t, err, text)
+		assert.Regexp(t, want, err.Error())
+	}
+}
+
+func TestAMisspeltFieldIsRefusedInWhatIsInstalled(t *testing.T) {
+	for text, want := range map[string]string{
+		strings.Replace(widgetCRD, "minimum", "minimun", 1):                                        `^InstallYAML\[0\]:21: .*unknown field "spec.versions\[0\].*minimun"$`,
+		widgetCRD + "---\napiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\nspce: {}": `^InstallYAML\[0\]:26: .*unknown field "spce"$`,
+	} {
+		_, err := sim.Run(t, sim.Options{InstallYAML: []string{text}}, func(*testing.T, *sim.World) {})
+		require.Error(t, err, text)
+		assert.Regexp(t, want, err.Error())
+	}
 }

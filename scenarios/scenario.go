@@ -23,16 +23,12 @@
 package scenarios
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/internal/manifest"
-	"github.com/squall/squall/internal/suggest"
 )
 
 // Scenario is everything that makes one run differ from another. Copies share
@@ -53,8 +49,10 @@ type Scenario struct {
 	// Manifests are the objects that steps name.
 	Manifests []*unstructured.Unstructured `yaml:"-"`
 
-	// places has where each manifest was read, for errors.
-	places map[*unstructured.Unstructured]manifest.Place
+	// places and patchPlaces have where each manifest and patch was read, for errors.
+	// A patch goes by its printed form, which stays the same as steps are moved.
+	places      map[*unstructured.Unstructured]manifest.Document
+	patchPlaces map[string]manifest.Document
 }
 
 // Finding describes how a saved scenario failed.
@@ -80,36 +78,11 @@ func NameOf(object *unstructured.Unstructured) string {
 	return object.GetKind() + "/" + object.GetName()
 }
 
-// find also accepts Kind/name for an object with a namespace, if only one fits.
-func (s Scenario) find(name string) (*unstructured.Unstructured, error) {
-	var names []string
-	var fitting []*unstructured.Unstructured
-	for _, object := range s.Manifests {
-		if NameOf(object) == name {
-			return object, nil
-		}
-		names = append(names, NameOf(object))
-		if object.GetKind()+"/"+object.GetName() == name {
-			fitting = append(fitting, object)
-		}
-	}
-	switch len(fitting) {
-	case 1:
-		return fitting[0], nil
-	case 0:
-		return nil, fmt.Errorf("no manifest is named %q%s; there are: %s", name, suggest.Nearest(name, names), cmp.Or(strings.Join(names, ", "), "none"))
-	default:
-		return nil, fmt.Errorf("%q is ambiguous: write %s or %s", name, NameOf(fitting[0]), NameOf(fitting[1]))
-	}
-}
-
 // pruned returns the scenario without the manifests that no step names.
 func (s Scenario) pruned() Scenario {
-	used := map[*unstructured.Unstructured]bool{}
+	used, named := map[*unstructured.Unstructured]bool{}, s.names()
 	for _, step := range s.Steps {
-		if object, err := s.find(step.object()); err == nil {
-			used[object] = true
-		}
+		used[named.get(step.object())] = true
 	}
 	s.Manifests = slices.DeleteFunc(slices.Clone(s.Manifests), func(object *unstructured.Unstructured) bool { return !used[object] })
 	return s
@@ -124,11 +97,9 @@ func (s Scenario) Simpler() []Scenario {
 	for _, list := range shortened(s.Faults) {
 		withFaults(list)
 	}
+	named := s.names()
 	for _, object := range s.Manifests {
-		without := slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool {
-			found, _ := s.find(step.object())
-			return found == object
-		})
+		without := slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool { return named.get(step.object()) == object })
 		if len(without) < len(s.Steps)-1 {
 			withSteps(without)
 		}

@@ -29,21 +29,20 @@ func (s Scenario) Validate() error {
 	if len(s.Faults) > maxFaults {
 		return &itemError{list: "faults", index: maxFaults, err: fmt.Errorf("more than the limit of %d faults", maxFaults)}
 	}
-	named := map[string]bool{}
+	named := s.names()
 	for i, object := range s.Manifests {
 		if object.GetName() == "" {
 			return &itemError{list: "manifests", index: i, err: errors.New("metadata.name is needed, for steps to name it by")}
 		}
-		if named[NameOf(object)] {
+		if named.get(NameOf(object)) != object {
 			return &itemError{list: "manifests", index: i, err: fmt.Errorf("%s is given twice; change it with an edit step", NameOf(object))}
 		}
-		named[NameOf(object)] = true
 	}
 	var waiting time.Duration
 	for i, step := range s.Steps {
 		err := step.validate()
-		if err == nil && step.object() != "" && !named[step.object()] {
-			_, err = s.find(step.object())
+		if err == nil && step.object() != "" {
+			err = named.check(step.object())
 		}
 		waiting += min(step.Wait, 2*maxWaiting) + churnRounds*min(step.Lifetime, maxWaiting)
 		if err == nil && waiting > maxWaiting {

@@ -42,13 +42,19 @@ func Plain(path string) (Scenario, error) {
 		return Scenario{}, err
 	}
 	var s Scenario
+	firsts := map[string]*unstructured.Unstructured{}
 	for _, sample := range samples {
-		if first, err := s.find(NameOf(sample.Object)); err == nil && NameOf(first) == NameOf(sample.Object) {
+		if len(s.Steps) == maxSteps {
+			return Scenario{}, sample.Errorf("more than the limit of %d manifests, each of which is a step", maxSteps)
+		}
+		if first := firsts[NameOf(sample.Object)]; first != nil {
 			if patch := difference(first, sample.Object); patch != nil {
 				s.Steps = append(s.Steps, Step{Edit: NameOf(first), Patch: patch})
+				s.placePatch(patch, sample)
 			}
 			continue
 		}
+		firsts[NameOf(sample.Object)] = sample.Object
 		s.addManifests([]manifest.Document{sample})
 		s.Steps = append(s.Steps, Step{Apply: NameOf(sample.Object)})
 	}

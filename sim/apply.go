@@ -49,7 +49,7 @@ func (w *World) Apply(objects ...client.Object) error {
 	return nil
 }
 
-// ApplyFile applies the manifests in a file or a folder.
+// ApplyFile applies the manifests in a file or a folder. Like kubectl, it refuses unknown fields.
 func (w *World) ApplyFile(path string) error {
 	documents, err := manifest.Read(path)
 	if err != nil {
@@ -60,8 +60,11 @@ func (w *World) ApplyFile(path string) error {
 
 func (w *World) applyDocuments(actor string, documents []manifest.Document) error {
 	for _, document := range documents {
+		if err := w.server.UnknownFields(document.Object); err != nil {
+			return document.Refused(err)
+		}
 		if err := w.apply(actor, document.Object.DeepCopy()); err != nil {
-			return document.Errorf("%w", err)
+			return document.Refused(err)
 		}
 	}
 	return nil

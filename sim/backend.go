@@ -5,6 +5,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/internal/cluster"
@@ -16,6 +17,7 @@ import (
 type apiServer interface {
 	cluster.API
 	Evict(actor string, pod trace.Ref) error
+	UnknownFields(object *unstructured.Unstructured) error
 	Revision() int64
 	AdvanceRevision()
 	Compact()

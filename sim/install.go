@@ -105,7 +105,7 @@ func parseInstalls(source installSource) (installs, error) {
 		}
 		crd, err := apiserver.LoadCRD(data)
 		if err != nil {
-			return found, document.Errorf("%w", err)
+			return found, document.Refused(err)
 		}
 		found.crds = append(found.crds, crd)
 	}

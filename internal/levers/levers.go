@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/squall/squall/sim/trace"
@@ -61,6 +62,8 @@ type Objects interface {
 	Get(ref trace.Ref) trace.Object
 	List(ref trace.Ref) []trace.Object
 	Resource(kind schema.GroupKind) (ref trace.Ref, namespaced, ok bool)
+	// UnknownFields refuses a manifest for the fields that a write would drop.
+	UnknownFields(object *unstructured.Unstructured) error
 	Create(actor string, ref trace.Ref, object trace.Object) (trace.Object, error)
 	Update(actor string, ref trace.Ref, subresource string, object trace.Object) (trace.Object, error)
 	Delete(actor string, ref trace.Ref, options metav1.DeleteOptions) error

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
@@ -93,6 +94,11 @@ func (s *Server) Stop() error {
 // Resource maps a kind to its collection.
 func (s *Server) Resource(kind schema.GroupKind) (ref trace.Ref, namespaced, ok bool) {
 	return s.shadow.Resource(kind)
+}
+
+// UnknownFields is as in [apiserver.Server].
+func (s *Server) UnknownFields(object *unstructured.Unstructured) error {
+	return s.shadow.UnknownFields(object)
 }
 
 // Revision is that of the last change seen.

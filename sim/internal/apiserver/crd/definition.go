@@ -9,8 +9,8 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/squall/squall/sim/internal/apiserver/memo"
 )
@@ -57,12 +57,16 @@ func Load(document []byte) (*Definition, error) {
 
 func load(document []byte) (*Definition, error) {
 	object := &apiextensionsv1.CustomResourceDefinition{}
-	if err := utiljson.Unmarshal(document, object); err != nil {
+	unknown, err := kjson.UnmarshalStrict(document, object, kjson.DisallowUnknownFields)
+	if err != nil {
 		return nil, fmt.Errorf("read a CustomResourceDefinition: %w", err)
 	}
 	if object.GroupVersionKind() != Kind {
 		return nil, fmt.Errorf("%q has apiVersion %q and kind %q; want %s and %s",
 			object.Name, object.APIVersion, object.Kind, Kind.GroupVersion(), Kind.Kind)
+	}
+	if len(unknown) > 0 {
+		return nil, fmt.Errorf("read a CustomResourceDefinition: %w", unknown[0])
 	}
 	object.Status = apiextensionsv1.CustomResourceDefinitionStatus{}
 	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(object)
