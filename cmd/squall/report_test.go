@@ -30,8 +30,13 @@ func TestReportJudgesTracesAgain(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(fixed, whole[:bytes.LastIndexByte(whole[:len(whole)*3/4], '\n')+1], 0o600))
 	cut := call(t, "report", fixed, "--format", "junit")
-	assert.Equal(t, status.Inconclusive, cut.code)
-	assert.Contains(t, cut.stdout, "the trace ends before its run did")
+	assert.Equal(t, status.BadInput, cut.code)
+	assert.Contains(t, cut.stderr, "the file was cut off after")
+
+	early := `{"format":"squall-trace","version":1,"events":1}` + "\n" + `{"type":"phase","name":"workload"}`
+	unfinished := call(t, "report", fileWith(t, early), "--format", "junit")
+	assert.Equal(t, status.Inconclusive, unfinished.code)
+	assert.Contains(t, unfinished.stdout, "the trace ends before its run did")
 }
 
 func TestReportRefusesBadInput(t *testing.T) {

@@ -2,11 +2,9 @@ package trace
 
 import (
 	"bufio"
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -32,6 +30,12 @@ type header struct {
 	Seed    uint64    `json:"seed"`
 	Exact   bool      `json:"exact"`
 	Start   time.Time `json:"start"`
+	// Events is how many lines follow, so that a file that was cut off is known for it.
+	Events int `json:"events"`
+	// Redacted means that values of Secrets were left out. Digest is then of what is left,
+	// since the run's own would let a reader test guesses at them.
+	Redacted bool   `json:"redacted,omitempty"`
+	Digest   string `json:"digest"`
 }
 
 // line is an event in a file. A call is written whole once, and by ID after that.
@@ -47,13 +51,19 @@ type line struct {
 // Save writes the trace as JSON Lines: a header, then an event a line. The values of
 // Secrets are left out, as by [Trace.Redacted].
 func (t *Trace) Save(w io.Writer) error {
-	if _, verbatim := w.(redact.Verbatim); !verbatim {
-		t, _ = t.Redacted()
+	redacted := t.asLoaded() && t.loaded.Redacted
+	if _, verbatim := w.(redact.Verbatim); !verbatim && !redacted {
+		public, _ := t.Redacted()
+		t, redacted = public, public != t
+	}
+	head := header{
+		Format: formatName, Version: formatVersion, Seed: t.Seed, Exact: t.Exact, Start: t.Start.UTC(),
+		Events: len(t.Events), Redacted: redacted, Digest: t.Digest(),
 	}
 	buffered := bufio.NewWriter(w)
 	encoder := json.NewEncoder(buffered)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(header{formatName, formatVersion, t.Seed, t.Exact, t.Start.UTC()}); err != nil {
+	if err := encoder.Encode(head); err != nil {
 		return err
 	}
 	written := map[int]bool{}
@@ -75,6 +85,9 @@ func (t *Trace) Save(w io.Writer) error {
 	}
 	return buffered.Flush()
 }
+
+// asLoaded reports whether the header of the trace's file still describes it.
+func (t *Trace) asLoaded() bool { return t.loaded.Digest != "" && t.loaded.Events == len(t.Events) }
 
 // toLine leaves the body and the object to its caller. written has the calls so far.
 func toLine(event *Event, written map[int]bool) line {
@@ -102,9 +115,12 @@ func withKind(object Object) runtime.Object {
 }
 
 // Digest is a hash of the whole trace, less its source positions. On the exact
-// runtime, one scenario gives one digest. It covers the values of Secrets and the
-// bytes of requests as sent, so a trace from [Load] has a digest of its own.
+// runtime, one scenario gives one digest. A trace from [Load] has the digest that it
+// was saved with: its run's or, if the run had Secrets, that of the redacted trace.
 func (t *Trace) Digest() string {
+	if t.asLoaded() {
+		return t.loaded.Digest
+	}
 	hash := sha256.New()
 	encoder := json.NewEncoder(hash)
 	written := map[int]bool{}
@@ -152,93 +168,4 @@ func withoutPositions(l line) line {
 		}
 	}
 	return l
-}
-
-// Load reads what [Trace.Save] wrote. name is the file's, for errors.
-func Load(name string, r io.Reader) (*Trace, error) {
-	reader := bufio.NewReader(r)
-	var head header
-	first, err := reader.ReadBytes('\n')
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%s:1: %w", name, err)
-	}
-	if err := json.Unmarshal(first, &head); err != nil || head.Format != formatName {
-		return nil, fmt.Errorf("%s:1: not a Squall trace: the first line must name the format %q", name, formatName)
-	}
-	if head.Version != formatVersion {
-		return nil, fmt.Errorf("%s:1: trace format version %d, but this release reads version %d: upgrade Squall", name, head.Version, formatVersion)
-	}
-	t := &Trace{Seed: head.Seed, Exact: head.Exact, Start: head.Start}
-	calls := map[int]*Call{}
-	for number := 2; ; number++ {
-		data, err := reader.ReadBytes('\n')
-		if errors.Is(err, io.EOF) && len(data) == 0 {
-			return t, nil
-		}
-		if err == nil || errors.Is(err, io.EOF) {
-			err = t.appendLine(data, calls)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
-		}
-	}
-}
-
-func (t *Trace) appendLine(data []byte, calls map[int]*Call) error {
-	if len(bytes.TrimSpace(data)) == 0 {
-		return nil
-	}
-	var l line
-	if err := json.Unmarshal(data, &l); err != nil {
-		return fmt.Errorf("not an event: %w", err)
-	}
-	if l.Type == "" {
-		return errors.New("an event with no type")
-	}
-	event := l.Event
-	if l.Call != nil {
-		l.Call.Body, l.CallID, calls[l.Call.ID] = l.Body, l.Call.ID, l.Call
-	}
-	event.Call, event.Change = calls[l.CallID], l.Change
-	if l.CallID != 0 && event.Call == nil {
-		return fmt.Errorf("call %d is on no earlier line", l.CallID)
-	}
-	if missing := event.missingPart(); missing != "" {
-		return fmt.Errorf("a %s event with no %s", event.Type, missing)
-	}
-	if event.Type == Write {
-		object, err := decodeObject(l.Object)
-		if err != nil {
-			return fmt.Errorf("the object of %s: %w", event.Change.Ref, err)
-		}
-		event.Change.Object, event.Change.Previous = object, t.live[event.Change.Ref]
-	}
-	t.Append(&event)
-	return nil
-}
-
-func (e *Event) missingPart() string {
-	switch {
-	case e.Call == nil && (e.Type == Request || e.Type == Response || e.Type == Delivery || e.Type == WatchEnd):
-		return "call"
-	case e.Reply == nil && e.Type == Response:
-		return "reply"
-	case e.Change == nil && (e.Type == Write || e.Type == Delivery):
-		return "change"
-	default:
-		return ""
-	}
-}
-
-func decodeObject(data []byte) (Object, error) {
-	custom := &unstructured.Unstructured{}
-	if err := custom.UnmarshalJSON(data); err != nil {
-		return nil, err
-	}
-	typed, err := scheme.Scheme.New(custom.GroupVersionKind())
-	object, ok := typed.(Object)
-	if err != nil || !ok {
-		return custom, nil
-	}
-	return object, runtime.DefaultUnstructuredConverter.FromUnstructured(custom.Object, object)
 }

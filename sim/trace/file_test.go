@@ -12,8 +12,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/squall/squall/internal/tracetest"
 	"github.com/squall/squall/sim/trace"
@@ -86,6 +90,49 @@ func TestLoadReadsWhatSaveWrote(t *testing.T) {
 	assert.Len(t, loaded.Live(), 1)
 }
 
+func TestALoadedTraceKeepsItsDigestUntilItGrows(t *testing.T) {
+	original := busyTrace(1)
+	first(original, trace.Request).Call.Body = []byte("as: YAML") // which is saved as JSON
+	loaded := reloaded(t, original)
+	assert.Equal(t, original.Digest(), loaded.Digest())
+	loaded.Append(&trace.Event{Type: trace.Note})
+	assert.NotEqual(t, original.Digest(), loaded.Digest())
+}
+
+func TestTracesAsPeopleSaveThemLoadAlike(t *testing.T) {
+	clean := saved(t, busyTrace(1))
+	windows := strings.ReplaceAll(clean, "\n", "\r\n")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
+	require.NoError(t, err)
+	for _, file := range []string{windows, "\ufeff" + clean, utf16, "\n" + clean + "\n \n", strings.TrimSpace(clean)} {
+		loaded, err := trace.Load("t.jsonl", strings.NewReader(file))
+		require.NoError(t, err)
+		assert.Equal(t, clean, saved(t, loaded))
+	}
+}
+
+func TestACustomKindLoadsWholeThoughClientGoKnowsIt(t *testing.T) {
+	scheme.Scheme.AddKnownTypeWithName(schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Registered"}, &metav1.PartialObjectMetadata{})
+	b, object := tracetest.New(), tracetest.Set(tracetest.Custom("example.com/v1", "Registered", "r"), "spec", "{size: 1}")
+	b.Put(trace.User, object)
+	assert.Equal(t, first(b.Trace(), trace.Write).Change.Object, first(reloaded(t, b.Trace()), trace.Write).Change.Object)
+}
+
+func FuzzLoad(f *testing.F) {
+	var seed bytes.Buffer
+	require.NoError(f, busyTrace(1).Save(&seed))
+	f.Add(seed.String())
+	f.Add(`{"format":"squall-trace","version":1}` + "\n" + `{"type":"write","change":{"type":"ADDED","resource":"secrets"},"object":{"apiVersion":"v1","kind":"Secret","data":{"a":"YQ=="}}}`)
+	f.Fuzz(func(t *testing.T, file string) {
+		loaded, err := trace.Load("t.jsonl", strings.NewReader(file))
+		if err != nil {
+			assert.Regexp(t, `^t.jsonl:\d+: `, err.Error())
+			return
+		}
+		assert.Len(t, reloaded(t, loaded).Events, len(loaded.Events))
+	})
+}
+
 func TestSaveKeepsACallThatHasNoRequestEvent(t *testing.T) {
 	b := tracetest.New()
 	call := &trace.Call{ID: 7, Verb: "list"}
@@ -105,16 +152,21 @@ func TestLoadNamesFileLineAndCause(t *testing.T) {
 	const head = `{"format":"squall-trace","version":1}` + "\n"
 	const note = `{"type":"note"}` + "\n"
 	for file, want := range map[string]string{
-		"":                                        "t.jsonl:1: not a Squall trace",
-		"kind: Scenario\n":                        "t.jsonl:1: not a Squall trace",
-		`{"format":"squall-trace","version":2}`:   "t.jsonl:1: trace format version 2",
-		head + note + `{"type":"no`:               "t.jsonl:3: not an event",
-		head + "\n{}":                             "t.jsonl:3: an event with no type",
-		head + `{"type":"request"}`:               "t.jsonl:2: a request event with no call",
-		head + `{"type":"fault","callID":4}`:      "t.jsonl:2: call 4 is on no earlier line",
-		head + `{"type":"reply","call":{"id":1}}`: "t.jsonl:2: a reply event with no reply",
-		head + `{"type":"write"}`:                 "t.jsonl:2: a write event with no change",
-		head + `{"type":"write","change":{"resource":"pods"}}`:                                                    "t.jsonl:2: the object of pods",
+		"":                                      "t.jsonl:1: not a Squall trace",
+		"kind: Scenario\n":                      "t.jsonl:1: not a Squall trace",
+		`{"format":"squall-trace","version":2}`: "t.jsonl:1: trace format version 2",
+		`{"format":"squall-trace","version":2,"seed":"other"}`:           "t.jsonl:1: trace format version 2, but this release reads version 1: upgrade Squall",
+		`{"format":"squall-trace"}`:                                      "t.jsonl:1: a damaged header",
+		`{"format":"squall-trace","version":1,"events":2}` + "\n" + note: "t.jsonl:2: the file was cut off after 1 of its 2 events",
+		head + note + note: "t.jsonl:3: event 0 is where event 1 belongs",
+		head + `{"type":"write","change":{"type":"MODIFIED","resource":"pods"},"object":{"apiVersion":"v1","kind":"Pod"}}`: "t.jsonl:2: pods is MODIFIED, but no earlier line adds it",
+		head + note + `{"type":"no`:                            "t.jsonl:3: not an event",
+		head + "\n{}":                                          "t.jsonl:3: an event with no type",
+		head + `{"type":"request"}`:                            "t.jsonl:2: a request event with no call",
+		head + `{"type":"fault","callID":4}`:                   "t.jsonl:2: call 4 is on no earlier line",
+		head + `{"type":"reply","call":{"id":1}}`:              "t.jsonl:2: a reply event with no reply",
+		head + `{"type":"write"}`:                              "t.jsonl:2: a write event with no change",
+		head + `{"type":"write","change":{"resource":"pods"}}`: "t.jsonl:2: the object of pods",
 		head + `{"type":"write","change":{"resource":"pods"},"object":{"apiVersion":"v1","kind":"Pod","spec":3}}`: "t.jsonl:2: the object of pods",
 	} {
 		_, err := trace.Load("t.jsonl", strings.NewReader(file))

@@ -20,6 +20,8 @@ type Trace struct {
 	roles     map[string]Role
 	revisions map[int64]*Event
 	live      map[Ref]Object
+	// loaded is the header of the file that the trace came from, if any.
+	loaded header
 }
 
 // Append adds e to the trace and sets its Seq.
