@@ -126,6 +126,9 @@ func (x *exchange) serve() {
 	if replaced {
 		reply = x.replacement()
 	}
+	if w.weigh(len(x.body)); reply != nil && x.call.Mutates() {
+		w.weigh(len(reply.Body)) // about the size of the state that was stored
+	}
 	if x.fault.Served != nil {
 		x.fault.Served()
 	}

@@ -182,7 +182,14 @@ func (t tenant) Log(line ambient.Line) {
 		event.Name = "error"
 	}
 	event.Message, event.Fields = line.Message, line.Fields
-	t.post(func() { t.world.record(event) })
+	size := len(line.Message)
+	for _, value := range line.Fields {
+		size += len(value)
+	}
+	t.post(func() {
+		t.world.record(event)
+		t.world.weigh(size)
+	})
 }
 
 func (t tenant) Registry() *prometheus.Registry {

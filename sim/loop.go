@@ -15,7 +15,7 @@ const (
 	// processes' own timers are firing.
 	longestNap = 30 * time.Second
 	// stepsPerCollection is how often the exact runtime may collect garbage.
-	stepsPerCollection = 4096
+	stepsPerCollection = 64
 	// maxPosts drops what a goroutine that logs in an endless loop would pile up.
 	maxPosts = 100_000
 )

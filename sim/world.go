@@ -14,8 +14,14 @@ import (
 	"github.com/squall/squall/sim/trace"
 )
 
-// maxEvents bounds a run's memory. A run of 5,000 pods makes about a third of it.
-const maxEvents = 1_000_000
+// These bound a run's memory.
+const (
+	// A run of 5,000 pods makes about a third of maxEvents.
+	maxEvents = 1_000_000
+	// maxBytes counts log lines, and the bodies of writes and of their replies. The
+	// process then holds about four times as much, which is under a soak worker's default cap.
+	maxBytes = 384 << 20
+)
 
 // World is a simulated cluster and the processes around it. Use it only from the
 // function given to [Run] or [Test].
@@ -43,6 +49,8 @@ type World struct {
 	cutShort    bool
 	closed      bool
 	deepSamples bool
+	// bytes is how much of maxBytes is used.
+	bytes int
 
 	roster   roster
 	wire     wire
@@ -100,6 +108,13 @@ func (w *World) record(event *trace.Event) {
 	}
 	if len(w.trace.Events) >= maxEvents {
 		w.cut(&trace.Event{Name: trace.BusyOverrun, Message: "the trace reached its limit of a million events"})
+	}
+}
+
+// weigh counts bytes that the trace keeps beside its events.
+func (w *World) weigh(bytes int) {
+	if w.bytes += bytes; w.bytes > maxBytes {
+		w.cut(&trace.Event{Name: trace.BusyOverrun, Message: "the trace reached its limit of 384 MiB of writes and log lines"})
 	}
 }
 
