@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,6 +55,26 @@ func claim(out string, fresh *Record) (*Record, *flock.Flock, error) {
 	}
 	lock, err := fresh.makeFolder(out)
 	return fresh, lock, err
+}
+
+// passedOver says why a soak under out, of the same subject as r, is left unfinished or unread.
+func (r *Record) passedOver(out string) []string {
+	var reasons []string
+	entries, _ := os.ReadDir(out) // claim has read it
+	for _, entry := range entries {
+		dir := filepath.Join(out, entry.Name())
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), r.prefix()+"-seed") {
+			continue
+		}
+		switch earlier, err := Load(dir); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			reasons = append(reasons, fmt.Sprintf("leaving alone %v", err))
+		case !earlier.Finished && earlier.Build != r.Build && reflect.DeepEqual(earlier.Plan, r.Plan):
+			reasons = append(reasons, fmt.Sprintf("leaving alone %s: another build began it, and its runs say nothing of this one", dir))
+		}
+	}
+	return reasons
 }
 
 // continuing returns the soak in dir if r should go on from it. One that has already
@@ -143,22 +164,42 @@ func Load(dir string) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Record{Dir: dir}
-	err = json.Unmarshal(data, r)
-	switch {
-	case r.Format == formatName && r.Version != formatVersion:
-		return nil, fmt.Errorf("%s: the format's version is %d, but this release reads %d", file, r.Version, formatVersion)
+	r, err := parseRecord(file, data)
+	if err == nil {
+		r.Dir = dir
+	}
+	return r, err
+}
+
+func parseRecord(file string, data []byte) (*Record, error) {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	r := &Record{}
+	// The version comes first: a later one may give the other keys other types.
+	switch err := json.Unmarshal(data, r); {
+	case r.Format == formatName && r.Version > formatVersion:
+		return nil, fmt.Errorf("%s: the format's version is %d, but this release reads %d: upgrade Squall", file, r.Version, formatVersion)
 	case err != nil:
-		return nil, fmt.Errorf("%s: not a soak's record: %w", file, err)
-	case r.Format != formatName || !r.whole():
+		return nil, fmt.Errorf("%s:%d: not a soak's record: %w", file, lineOf(err, data), err)
+	case r.Format != formatName || r.Version < 1 || !r.whole():
 		return nil, fmt.Errorf("%s: not a soak's record, or a damaged one", file)
 	}
 	return r, nil
 }
 
+func lineOf(err error, data []byte) int {
+	var offset int64
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset = syntax.Offset
+	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		offset = mistyped.Offset
+	}
+	return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n"))
+}
+
 func (r *Record) whole() bool {
 	if r.Fired == nil || r.Judged == nil || r.Matrix == nil || len(r.Suites) == 0 || slices.Contains(r.Suites, nil) ||
-		r.Plan.Shard.Count == 0 || r.Plan.Shard.Count >= 1<<shardBits {
+		r.Plan.Shard.Index >= r.Plan.Shard.Count || r.Plan.Shard.Count >= 1<<shardBits ||
+		slices.ContainsFunc(r.Suites, func(s *Suite) bool { return s.Runs < 0 }) {
 		return false
 	}
 	return !slices.ContainsFunc(slices.Concat(r.Findings, r.Inconclusive, r.Warnings), func(g *Group) bool {

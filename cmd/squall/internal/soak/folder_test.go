@@ -1,7 +1,10 @@
 package soak
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -146,15 +149,36 @@ func TestShardsMergeAndCopiesDoNot(t *testing.T) {
 
 func TestABadRecordNamesItsFile(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"format": "squall-soak", "version": 2, "suites": 1}`: "the format's version is 2, but this release reads 1",
-		`{"format": "squall-soak", "vers`:                      "not a soak's record",
-		`{"format": "squall-soak", "version": 1}`:              "not a soak's record, or a damaged one",
+		`{"format": "squall-soak", "version": 2, "suites": 1}`: ": the format's version is 2, but this release reads 1: upgrade Squall",
+		"{\n" + `"format": "squall-soak", "vers`:               ":2: not a soak's record",
+		"{\n\n" + `"suites": 1}`:                               ":3: not a soak's record",
+		strings.Repeat("[", 20_000):                            ":1: not a soak's record",
+		"\ufeff" + `{"format": "squall-soak", "version": 1}`:   ": not a soak's record, or a damaged one",
 	} {
 		dir := t.TempDir()
 		require.NoError(t, os.WriteFile(filepath.Join(dir, RecordFile), []byte(text), 0o600))
 		_, err := Find(dir)
-		assert.ErrorContains(t, err, filepath.Join(dir, RecordFile)+": "+want)
+		assert.ErrorContains(t, err, filepath.Join(dir, RecordFile)+want)
 	}
+}
+
+func FuzzRecord(f *testing.F) {
+	r := newTestRecord()
+	_, err := r.add(0, 1, failing("x", 1))
+	require.NoError(f, err)
+	seed, err := json.Marshal(r)
+	require.NoError(f, err)
+	f.Add(seed)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		r, err := parseRecord(RecordFile, data)
+		if err != nil {
+			assert.True(t, strings.HasPrefix(err.Error(), RecordFile+":"), err.Error())
+			return
+		}
+		assert.NotEmpty(t, r.Summary(nil).String())
+		merged := Merge(Distinct([]*Record{r, r}), nil)
+		assert.NoError(t, errors.Join(report.SoakHTML(io.Discard, merged), report.JUnit(io.Discard, []report.Soak{merged}, nil)))
+	})
 }
 
 func TestACrashIsFoundInAFloodOfOutput(t *testing.T) {

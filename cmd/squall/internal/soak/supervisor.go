@@ -108,6 +108,11 @@ func Run(ctx context.Context, o Options) (*Record, error) {
 		return nil, err
 	}
 	s.progress = newProgress(&o, record, record != fresh)
+	if record == fresh {
+		for _, reason := range fresh.passedOver(o.Out) {
+			s.progress.say("%s", reason)
+		}
+	}
 	err = s.loop(ctx)
 	record.Finished = err == nil
 	if ctx.Err() != nil {
