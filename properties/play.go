@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/squall/squall/faults"
+	"github.com/squall/squall/internal/blame"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/sim"
@@ -186,14 +187,7 @@ func (r *Runner) tolerates(feature string) bool {
 // conclude never blames the operator for a run that met something unmodelled.
 func (r *Runner) conclude(scenario scenarios.Scenario, record *trace.Trace, judgement Judgement) Outcome {
 	o := Outcome{Scenario: scenario, Trace: record, Verdict: Pass, Judgement: judgement}
-	for event := range record.Of(trace.Unmodelled) {
-		if event.Name == trace.UnmodelledHang {
-			// What else the cut-off trace seems to show may be only the hang.
-			o.Violations = slices.DeleteFunc(o.Violations, func(v trace.Violation) bool { return v.Invariant != "no-crash" })
-		} else if !r.tolerates(event.Message) {
-			o.Violations = nil
-		}
-	}
+	o.Violations = blame.Fair(record, o.Violations, r.tolerates)
 	if len(o.Violations) > 0 {
 		o.Verdict = Fail
 	} else if o.Inconclusive = append(r.gaps(record), r.undecided(scenario, judgement)...); len(o.Inconclusive) > 0 {

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,6 +16,7 @@ import (
 	"github.com/squall/squall/cmd/squall/internal/soak"
 	"github.com/squall/squall/cmd/squall/internal/status"
 	"github.com/squall/squall/internal/atomicfile"
+	"github.com/squall/squall/internal/blame"
 	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/words"
 	"github.com/squall/squall/operator/api"
@@ -163,18 +163,12 @@ func rulesFor(record *trace.Trace) (properties.Rules, error) {
 	return properties.Rules{}, nil
 }
 
-// judgeAgain blames nobody for a run that met something unmodelled, nor for a hang's side effects.
 func judgeAgain(title string, record *trace.Trace, rules properties.Rules) report.Run {
 	if o, served := serve.Judge(record, rules); served {
 		return report.Run{Title: title, Verdict: string(o.Verdict), Trace: record, Violations: o.Violations, Warnings: o.Warnings, Inconclusive: o.Inconclusive}
 	}
 	judgement := rules.Judge(record)
-	run := report.Run{Title: title, Verdict: report.Pass, Trace: record, Violations: judgement.Violations, Warnings: judgement.Warnings}
-	for event := range record.Of(trace.Unmodelled) {
-		run.Violations = slices.DeleteFunc(run.Violations, func(v trace.Violation) bool {
-			return event.Name != trace.UnmodelledHang || v.Invariant != "no-crash"
-		})
-	}
+	run := report.Run{Title: title, Verdict: report.Pass, Trace: record, Violations: blame.Fair(record, judgement.Violations, nil), Warnings: judgement.Warnings}
 	if len(run.Violations) > 0 {
 		run.Verdict = report.Fail
 		return run

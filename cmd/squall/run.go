@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -72,7 +72,7 @@ func runCommand(t *testing.T) *cobra.Command {
 	asJSON := addJSONFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		f.seedGiven = flags.Changed("seed")
-		if err := refuseOverwrites(args[0], f.trace, f.report); err != nil {
+		if err := errors.Join(refuseOverwrites(args[0], f.trace, f.report), checkWritable("--trace", f.trace), checkWritable("--report", f.report)); err != nil {
 			return err
 		}
 		began := time.Now()
@@ -84,7 +84,7 @@ func runCommand(t *testing.T) *cobra.Command {
 		if *asJSON {
 			err = printJSON(command.OutOrStdout(), result)
 		} else {
-			say(command.OutOrStdout(), "%s\n%s", describe(outcome), result.footer())
+			say(command.OutOrStdout(), "%s\n%s", describe(outcome), result.footer(f.backend))
 		}
 		if err = errors.Join(err, f.save(outcome, args[0])); err != nil {
 			return err
@@ -118,18 +118,43 @@ func (f *runFlags) play(t *testing.T, path string, stderr io.Writer) (properties
 	if err != nil {
 		return properties.Outcome{}, err
 	}
+	if f.backend != "sim" {
+		defer showProgress(stderr, fmt.Sprintf("playing %s on the %s backend, in real time, which may take minutes", path, f.backend))()
+	}
 	if plain {
 		return runner.Shake(t, scenario)
 	}
 	return runner.Play(t, scenario)
 }
 
+const progressEvery = 15 * time.Second
+
+// showProgress prints a line, and then the time so far until stop is called.
+func showProgress(w io.Writer, doing string) (stop func()) {
+	say(w, "%s\n", doing)
+	began, ticker, done := time.Now(), time.NewTicker(progressEvery), make(chan struct{})
+	var printing sync.WaitGroup
+	printing.Go(func() {
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				say(w, "%v: still playing\n", time.Since(began).Round(time.Second))
+			case <-done:
+				return
+			}
+		}
+	})
+	return func() {
+		close(done)
+		printing.Wait()
+	}
+}
+
 // loadInput reports whether path held plain manifests rather than a scenario.
 func loadInput(path string) (scenario scenarios.Scenario, plain bool, err error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		if scenario, err = scenarios.Load(path); !errors.Is(err, scenarios.ErrNotScenario) {
-			return scenario, false, err
-		}
+	if scenario, err = scenarios.Load(path); !errors.Is(err, scenarios.ErrNotScenario) {
+		return scenario, false, err
 	}
 	scenario, err = scenarios.Plain(path)
 	return scenario, true, err
@@ -186,9 +211,11 @@ func newRunResult(o properties.Outcome, wall time.Duration) runResult {
 	return result
 }
 
-func (r runResult) footer() string {
+func (r runResult) footer(backendName string) string {
 	runtime := "exact runtime, digest " + r.Digest
-	if !r.Exact {
+	if backendName != "sim" {
+		runtime = backendName + " backend, so a rerun may differ"
+	} else if !r.Exact {
 		runtime = "stock runtime, so a rerun may differ"
 	}
 	seconds := func(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
