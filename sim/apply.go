@@ -151,8 +151,12 @@ func (w *World) scheme() *runtime.Scheme {
 func (w *World) Client() client.Client {
 	if w.client == nil {
 		config := &rest.Config{Host: apiHost, Transport: userTransport{w}, UserAgent: trace.User, QPS: -1}
-		var err error
-		if w.client, err = client.New(config, client.Options{Scheme: w.scheme()}); err != nil {
+		httpClient := &http.Client{Transport: config.Transport}
+		mapper, err := w.newMapper(config, httpClient)
+		if err == nil {
+			w.client, err = client.New(config, client.Options{Scheme: w.scheme(), Mapper: mapper})
+		}
+		if err != nil {
 			panic(fmt.Sprintf("sim: the user's fixed config was refused: %v", err))
 		}
 	}

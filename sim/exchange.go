@@ -142,7 +142,6 @@ func (x *exchange) replacement() *apiserver.Response {
 	}
 	reply := x.process.world.server.Refuse(x.request, x.fault.Status)
 	if x.fault.RetryAfterSeconds > 0 {
-		reply.Header = reply.Header.Clone()
 		reply.Header.Set("Retry-After", strconv.Itoa(x.fault.RetryAfterSeconds))
 	}
 	return reply

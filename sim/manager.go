@@ -44,7 +44,7 @@ func Manager(scheme *runtime.Scheme, setUp func(manager.Manager) error, configur
 }
 
 func managerOptions(p *Process, scheme *runtime.Scheme, configure []func(*manager.Options)) manager.Options {
-	options := manager.Options{Scheme: scheme, Logger: p.Logger(), LeaderElection: p.replicas > 1}
+	options := manager.Options{Scheme: scheme, Logger: p.Logger(), LeaderElection: p.replicas > 1, MapperProvider: p.world.newMapper}
 	for _, f := range configure {
 		f(&options)
 	}

@@ -3,7 +3,6 @@ package sim
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -110,12 +109,12 @@ func readBody(request *http.Request) ([]byte, error) {
 }
 
 func httpResponse(request *http.Request, reply *apiserver.Response) *http.Response {
-	header := reply.Header.Clone()
+	header := reply.Header
 	if header == nil {
 		header = http.Header{}
 	}
 	return &http.Response{
-		StatusCode: reply.Code, Status: fmt.Sprintf("%d %s", reply.Code, http.StatusText(reply.Code)),
+		StatusCode: reply.Code, Status: strconv.Itoa(reply.Code) + " " + http.StatusText(reply.Code),
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: header, Request: request,
 		Body: io.NopCloser(bytes.NewReader(reply.Body)), ContentLength: int64(len(reply.Body)),
 	}

@@ -8,14 +8,15 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/squall/squall/sim/internal/apiserver/crd"
 	"github.com/squall/squall/sim/internal/apiserver/discovery"
-	"github.com/squall/squall/sim/internal/apiserver/memo"
 	"github.com/squall/squall/sim/internal/kinds"
+	"github.com/squall/squall/sim/internal/memo"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -71,12 +72,13 @@ func (r *resource) sameForm(other *resource) bool {
 
 // catalog is everything that is served with one set of CRDs. Servers share it.
 type catalog struct {
-	served  map[schema.GroupVersionResource]*resource
-	byKind  map[schema.GroupVersionKind]*resource // versions that are not served too
-	stored  map[schema.GroupResource]*resource
-	homes   map[schema.GroupKind]*resource
-	ordered []*resource // the served ones
-	index   func() *discovery.Index
+	served   map[schema.GroupVersionResource]*resource
+	byKind   map[schema.GroupVersionKind]*resource // versions that are not served too
+	stored   map[schema.GroupResource]*resource
+	homes    map[schema.GroupKind]*resource
+	ordered  []*resource                          // the served ones
+	versions map[schema.GroupResource][]*resource // the same, by home
+	index    func() *discovery.Index
 }
 
 // builtIn is filled on first use, since the table refers to code that reads it.
@@ -109,6 +111,24 @@ func newBuiltIns() []*resource {
 	return resources
 }
 
+func (s *Server) updateCatalog() {
+	s.catalog = catalogOf(s.definitions)
+	s.published.Store(s.catalog)
+}
+
+// Mapping is what discovery says of a kind, if it is served. Any goroutine may ask.
+func (s *Server) Mapping(kind schema.GroupVersionKind) (mapping meta.RESTMapping, served bool) {
+	r := s.published.Load().byKind[kind]
+	if r == nil || r.custom != nil && !r.custom.Served {
+		return mapping, false
+	}
+	mapping = meta.RESTMapping{Resource: r.GroupVersion().WithResource(r.Resource), GroupVersionKind: kind, Scope: meta.RESTScopeRoot}
+	if r.Namespaced {
+		mapping.Scope = meta.RESTScopeNamespace
+	}
+	return mapping, true
+}
+
 var catalogs memo.Cache[string, *catalog]
 
 func catalogOf(definitions map[string]*CRD) *catalog {
@@ -128,10 +148,11 @@ func catalogOf(definitions map[string]*CRD) *catalog {
 
 func newCatalog(resources []*resource) *catalog {
 	c := &catalog{
-		served: map[schema.GroupVersionResource]*resource{},
-		byKind: map[schema.GroupVersionKind]*resource{},
-		stored: map[schema.GroupResource]*resource{},
-		homes:  map[schema.GroupKind]*resource{},
+		served:   map[schema.GroupVersionResource]*resource{},
+		byKind:   map[schema.GroupVersionKind]*resource{},
+		stored:   map[schema.GroupResource]*resource{},
+		homes:    map[schema.GroupKind]*resource{},
+		versions: map[schema.GroupResource][]*resource{},
 	}
 	for _, r := range resources {
 		c.byKind[r.GroupVersionKind] = r
@@ -141,6 +162,7 @@ func newCatalog(resources []*resource) *catalog {
 		if r.custom == nil || r.custom.Served {
 			c.served[r.GroupVersion().WithResource(r.Resource)] = r
 			c.ordered = append(c.ordered, r)
+			c.versions[r.home] = append(c.versions[r.home], r)
 		}
 	}
 	c.index = sync.OnceValue(func() *discovery.Index {

@@ -127,7 +127,7 @@ func (s *Server) serveDefinition(name string, definition *CRD) {
 	if s.definitions[name] = definition; definition == nil {
 		delete(s.definitions, name)
 	}
-	s.catalog = catalogOf(s.definitions)
+	s.updateCatalog()
 	for _, w := range s.watches[schema.ParseGroupResource(name)] {
 		w.end(nil)
 	}

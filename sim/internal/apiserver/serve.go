@@ -17,7 +17,8 @@ import (
 
 // Response is the answer to a [Request].
 type Response struct {
-	Code   int
+	Code int
+	// Header is the receiver's own.
 	Header http.Header
 	// Body may be shared with other responses: do not change it.
 	Body []byte

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,8 +60,10 @@ type Server struct {
 	store       *store.Store[annex]
 	definitions map[string]*CRD
 	catalog     *catalog
-	watches     map[schema.GroupResource][]*Watch
-	noted       map[*resource]bool
+	// published is catalog, for other goroutines.
+	published atomic.Pointer[catalog]
+	watches   map[schema.GroupResource][]*Watch
+	noted     map[*resource]bool
 }
 
 type (
@@ -88,7 +91,7 @@ func New(options Options) *Server {
 	for _, definition := range options.CRDs {
 		s.definitions[definition.Name()] = definition
 	}
-	s.catalog = catalogOf(s.definitions)
+	s.updateCatalog()
 	s.createSystemNamespaces()
 	for _, definition := range options.CRDs {
 		if s.definitions[definition.Name()] == definition && s.store.Get(definitionRef(definition.Name())) == nil {

@@ -57,10 +57,18 @@ func (s *Server) validatingWebhooks() []webhook {
 // match returns the version in which a webhook wants to see a write, or nil.
 func (w *write) match(hook webhook, r review) *resource {
 	// No webhook can stop the removal of a webhook.
-	if w.res.Group == registrationv1.GroupName || !w.inNamespaces(hook.NamespaceSelector, r) ||
+	if w.res.Group == registrationv1.GroupName {
+		return nil
+	}
+	version := w.coveredVersion(hook, r)
+	if version == nil || !w.inNamespaces(hook.NamespaceSelector, r) ||
 		!selects(hook.ObjectSelector, r.object) && !selects(hook.ObjectSelector, r.old) {
 		return nil
 	}
+	return version
+}
+
+func (w *write) coveredVersion(hook webhook, r review) *resource {
 	covers := func(version *resource) bool {
 		return slices.ContainsFunc(hook.Rules, func(rule registrationv1.RuleWithOperations) bool {
 			return listed(rule.Operations, registrationv1.OperationType(r.operation)) && ruleCovers(rule.Rule, version, w.subresource)
@@ -70,8 +78,8 @@ func (w *write) match(hook webhook, r review) *resource {
 		return w.res
 	}
 	if hook.MatchPolicy == nil || *hook.MatchPolicy == registrationv1.Equivalent {
-		for _, version := range w.server.catalog.ordered {
-			if version.home == w.res.home && covers(version) {
+		for _, version := range w.server.catalog.versions[w.res.home] {
+			if covers(version) {
 				return version
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
 
@@ -119,9 +120,22 @@ func atScale(t *testing.T, pods int) {
 	})
 }
 
-func idleWeek(t *testing.T) (events int) {
-	return len(sim.Test(t, keeperWorld(podsPerOwner), func(t *testing.T, w *sim.World) {
+// idleWeek returns how far the live heap grew after the first day.
+func idleWeek(t *testing.T) (growthMiB float64) {
+	const day = 24 * time.Hour
+	sim.Test(t, keeperWorld(podsPerOwner), func(t *testing.T, w *sim.World) {
 		require.NoError(t, w.Apply(newOwner(metav1.NamespaceDefault, 0)))
-		w.Advance(7 * 24 * time.Hour)
-	}).Events)
+		w.Advance(day)
+		before := liveMiB()
+		w.Advance(6 * day)
+		growthMiB = liveMiB() - before
+	})
+	return growthMiB
+}
+
+func liveMiB() float64 {
+	var memory runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&memory)
+	return float64(memory.HeapAlloc) / (1 << 20)
 }

@@ -44,7 +44,7 @@ type figures struct {
 	TenfoldTimeRatio   float64 `json:"tenfoldTimeRatio"`
 	TenfoldMemoryMiB   float64 `json:"tenfoldMemoryMiB"`
 	IdleWeekSeconds    float64 `json:"idleWeekSeconds"`
-	IdleWeekEvents     int     `json:"idleWeekEvents"`
+	IdleWeekGrowthMiB  float64 `json:"idleWeekGrowthMiB"`
 	TwoWorkersRatio    float64 `json:"twoWorkersRatio"`
 }
 
@@ -60,7 +60,7 @@ func TestBench(t *testing.T) {
 	f.EnvtestWarmRatio, f.EnvtestColdRatio = f.EnvtestWarmSeconds/f.SquallSeconds, f.EnvtestColdSeconds/f.SquallSeconds
 	f.SimulatorCPUShare = simulatorShare(t)
 	f.TimeCompression = timeCompression(t)
-	f.IdleWeekSeconds = median(1, func() { f.IdleWeekEvents = idleWeek(t) })
+	f.IdleWeekSeconds = median(1, func() { f.IdleWeekGrowthMiB = idleWeek(t) })
 	f.TenfoldTimeRatio = median(3, func() { atScale(t, 5000) }) / median(9, func() { atScale(t, 500) })
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)

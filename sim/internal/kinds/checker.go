@@ -67,8 +67,8 @@ func (c *checker) present(at *field.Path, text string) bool {
 
 func (c *checker) labels(at *field.Path, labels map[string]string) {
 	for _, key := range sortedKeys(labels) {
-		c.format(at, key, validation.IsQualifiedName)
-		c.format(at, labels[key], validation.IsValidLabelValue)
+		c.format(at, key, isQualifiedName)
+		c.format(at, labels[key], isLabelValue)
 	}
 }
 

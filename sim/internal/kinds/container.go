@@ -46,7 +46,7 @@ func isSidecar(container *corev1.Container) bool {
 }
 
 func (c *checker) container(at *field.Path, container *corev1.Container, volumes []string) {
-	c.requiredFormat(at.Child("name"), container.Name, validation.IsDNS1123Label)
+	c.requiredFormat(at.Child("name"), container.Name, isDNSLabel)
 	c.present(at.Child("image"), container.Image)
 	oneOf(c, at.Child("terminationMessagePolicy"), container.TerminationMessagePolicy,
 		corev1.TerminationMessageReadFile, corev1.TerminationMessageFallbackToLogsOnError)
@@ -149,7 +149,7 @@ func (c *checker) fieldRef(at *field.Path, path string) {
 }
 
 func (c *checker) keyRef(at *field.Path, name, key string) {
-	c.format(at.Child("name"), name, validation.IsDNS1123Subdomain)
+	c.format(at.Child("name"), name, isDNSSubdomain)
 	c.requiredFormat(at.Child("key"), key, validation.IsConfigMapKey)
 }
 
@@ -216,7 +216,7 @@ func (c *checker) resourceAmount(at *field.Path, name corev1.ResourceName, quant
 	switch text := string(name); {
 	case name == corev1.ResourceCPU, name == corev1.ResourceMemory, name == corev1.ResourceEphemeralStorage:
 	case strings.Contains(text, "/"), strings.HasPrefix(text, corev1.ResourceHugePagesPrefix):
-		c.format(at, text, validation.IsQualifiedName)
+		c.format(at, text, isQualifiedName)
 	case name == corev1.ResourceStorage:
 		c.invalid(at, text, "must be a standard resource for containers")
 	default:

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -49,7 +48,7 @@ func validateEvent(c *checker, event *corev1.Event) {
 		return
 	}
 	c.present(field.NewPath("reportingComponent"), event.ReportingController)
-	c.format(field.NewPath("reportingComponent"), event.ReportingController, validation.IsQualifiedName)
+	c.format(field.NewPath("reportingComponent"), event.ReportingController, isQualifiedName)
 	c.present(field.NewPath("reportingInstance"), event.ReportingInstance)
 	c.present(field.NewPath("action"), event.Action)
 	c.present(field.NewPath("reason"), event.Reason)

@@ -5,7 +5,6 @@ import (
 	"net/netip"
 
 	"k8s.io/apimachinery/pkg/api/validation/path"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/squall/squall/sim/trace"
 )
@@ -27,7 +26,7 @@ const podNames = "Pod names and hostnames"
 // preferLabelName warns of a name that is allowed but makes a poor host name.
 func preferLabelName(use string) func(trace.Object) []string {
 	return func(object trace.Object) []string {
-		details := validation.IsDNS1123Label(object.GetName())
+		details := isDNSLabel(object.GetName())
 		if len(details) == 0 {
 			return nil
 		}

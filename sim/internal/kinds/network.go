@@ -48,7 +48,7 @@ func validateIngress(c *checker, ingress *networkingv1.Ingress) {
 	for i, rule := range ingress.Spec.Rules {
 		at := specPath.Child("rules").Index(i)
 		if !strings.Contains(rule.Host, "*") {
-			c.optionalFormat(at.Child("host"), rule.Host, validation.IsDNS1123Subdomain)
+			c.optionalFormat(at.Child("host"), rule.Host, isDNSSubdomain)
 		}
 		for j, path := range valueOf(rule.HTTP).Paths {
 			pathAt := at.Child("http", "paths").Index(j)

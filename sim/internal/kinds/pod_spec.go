@@ -39,17 +39,17 @@ func (c *checker) podSpec(at *field.Path, spec *corev1.PodSpec) {
 		c.required(at.Child("dnsConfig"), "must provide `dnsConfig` when `dnsPolicy` is None")
 	}
 	c.spreadConstraints(at.Child("topologySpreadConstraints"), spec.TopologySpreadConstraints)
-	c.optionalFormat(at.Child("serviceAccountName"), spec.ServiceAccountName, validation.IsDNS1123Subdomain)
-	c.optionalFormat(at.Child("nodeName"), spec.NodeName, validation.IsDNS1123Subdomain)
+	c.optionalFormat(at.Child("serviceAccountName"), spec.ServiceAccountName, isDNSSubdomain)
+	c.optionalFormat(at.Child("nodeName"), spec.NodeName, isDNSSubdomain)
 	if seconds := spec.ActiveDeadlineSeconds; seconds != nil && (*seconds < 1 || *seconds > math.MaxInt32) {
 		c.invalid(at.Child("activeDeadlineSeconds"), *seconds, validation.InclusiveRangeError(1, math.MaxInt32))
 	}
-	c.optionalFormat(at.Child("hostname"), spec.Hostname, validation.IsDNS1123Label)
-	c.optionalFormat(at.Child("subdomain"), spec.Subdomain, validation.IsDNS1123Label)
+	c.optionalFormat(at.Child("hostname"), spec.Hostname, isDNSLabel)
+	c.optionalFormat(at.Child("subdomain"), spec.Subdomain, isDNSLabel)
 	for i := range spec.Tolerations {
 		c.toleration(at.Child("tolerations").Index(i), &spec.Tolerations[i])
 	}
-	c.optionalFormat(at.Child("priorityClassName"), spec.PriorityClassName, validation.IsDNS1123Subdomain)
+	c.optionalFormat(at.Child("priorityClassName"), spec.PriorityClassName, isDNSSubdomain)
 }
 
 // id checks a user or group number.
@@ -64,7 +64,7 @@ func (c *checker) volumes(list *field.Path, volumes []corev1.Volume) (valid []st
 	for i := range volumes {
 		volume, at, before := &volumes[i], list.Index(i), len(c.errs)
 		c.volumeSource(at, &volume.VolumeSource)
-		c.requiredFormat(at.Child("name"), volume.Name, validation.IsDNS1123Label)
+		c.requiredFormat(at.Child("name"), volume.Name, isDNSLabel)
 		if slices.Contains(valid, volume.Name) {
 			c.duplicate(at.Child("name"), volume.Name)
 		}
@@ -133,7 +133,7 @@ func isDescendingPath(text string) (details []string) {
 }
 
 func (c *checker) toleration(at *field.Path, t *corev1.Toleration) {
-	c.optionalFormat(at.Child("key"), t.Key, validation.IsQualifiedName)
+	c.optionalFormat(at.Child("key"), t.Key, isQualifiedName)
 	if t.Key == "" && t.Operator != corev1.TolerationOpExists {
 		c.invalid(at.Child("operator"), t.Operator, "operator must be Exists when `key` is empty, which means \"match all values and all keys\"")
 	}
@@ -142,7 +142,7 @@ func (c *checker) toleration(at *field.Path, t *corev1.Toleration) {
 	}
 	switch t.Operator {
 	case corev1.TolerationOpEqual, "":
-		if details := validation.IsValidLabelValue(t.Value); len(details) > 0 {
+		if details := isLabelValue(t.Value); len(details) > 0 {
 			c.invalid(at.Child("operator"), t.Value, strings.Join(details, ";"))
 		}
 	case corev1.TolerationOpExists:
@@ -204,7 +204,7 @@ func (c *checker) nodeSelector(list *field.Path, terms []corev1.NodeSelectorTerm
 			default:
 				c.invalid(at.Child("operator"), rule.Operator, "not a valid selector operator")
 			}
-			c.format(at.Child("key"), rule.Key, validation.IsQualifiedName)
+			c.format(at.Child("key"), rule.Key, isQualifiedName)
 		}
 	}
 }
@@ -215,7 +215,7 @@ func (c *checker) affinityTerm(at *field.Path, term *corev1.PodAffinityTerm) {
 	if term.TopologyKey == "" {
 		c.required(at.Child("topologyKey"), "can not be empty")
 	}
-	c.format(at.Child("topologyKey"), term.TopologyKey, validation.IsQualifiedName)
+	c.format(at.Child("topologyKey"), term.TopologyKey, isQualifiedName)
 }
 
 func (c *checker) spreadConstraints(list *field.Path, constraints []corev1.TopologySpreadConstraint) {

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -210,7 +209,7 @@ func (c *checker) externalName(spec *corev1.ServiceSpec) {
 	refuse("clusterIPs", len(spec.ClusterIPs) > 0)
 	refuse("ipFamilies", len(spec.IPFamilies) > 0)
 	refuse("ipFamilyPolicy", spec.IPFamilyPolicy != nil)
-	c.requiredFormat(specPath.Child("externalName"), strings.TrimSuffix(spec.ExternalName, "."), validation.IsDNS1123Subdomain)
+	c.requiredFormat(specPath.Child("externalName"), strings.TrimSuffix(spec.ExternalName, "."), isDNSSubdomain)
 }
 
 func (c *checker) servicePorts(list *field.Path, ports []corev1.ServicePort) {
@@ -220,7 +219,7 @@ func (c *checker) servicePorts(list *field.Path, ports []corev1.ServicePort) {
 		if len(ports) > 1 {
 			c.present(at.Child("name"), port.Name)
 		}
-		c.optionalFormat(at.Child("name"), port.Name, validation.IsDNS1123Label)
+		c.optionalFormat(at.Child("name"), port.Name, isDNSLabel)
 		if port.Name != "" && seenBefore(&names, port.Name) {
 			c.duplicate(at.Child("name"), port.Name)
 		}

@@ -6,7 +6,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -72,7 +71,7 @@ func validateStatefulSet(c *checker, set *appsv1.StatefulSet) {
 	if spec.Ordinals != nil {
 		notNegative(c, specPath.Child("ordinals.start"), &spec.Ordinals.Start)
 	}
-	c.optionalFormat(specPath.Child("serviceName"), spec.ServiceName, validation.IsDNS1123Label)
+	c.optionalFormat(specPath.Child("serviceName"), spec.ServiceName, isDNSLabel)
 	if c.ownSelector("statefulset", spec.Selector, &spec.Template) {
 		c.podTemplate(templatePath, templateWithClaims(spec))
 	}

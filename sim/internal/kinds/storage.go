@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/squall/squall/sim/trace"
@@ -153,7 +152,7 @@ func (c *checker) claimSpec(at *field.Path, spec *corev1.PersistentVolumeClaimSp
 	} else if size.Sign() <= 0 {
 		c.invalid(at.Child("resources").Key("storage"), size.String(), "must be greater than zero")
 	}
-	c.optionalFormat(at.Child("storageClassName"), valueOf(spec.StorageClassName), validation.IsDNS1123Subdomain)
+	c.optionalFormat(at.Child("storageClassName"), valueOf(spec.StorageClassName), isDNSSubdomain)
 	if spec.VolumeMode != nil {
 		oneOf(c, at.Child("volumeMode"), *spec.VolumeMode, corev1.PersistentVolumeBlock, corev1.PersistentVolumeFilesystem)
 	}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kjson "sigs.k8s.io/json"
 
-	"github.com/squall/squall/sim/internal/apiserver/memo"
+	"github.com/squall/squall/sim/internal/memo"
 )
 
 // Kind is the kind of a definition.
