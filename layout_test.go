@@ -22,6 +22,7 @@ var layers = []string{
 	"cmd",
 	"scenarios/catalog",
 	"internal/mirror",
+	"internal/replaytest",
 	"properties",
 	"internal/backend",
 	"internal/report",
