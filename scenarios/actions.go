@@ -56,7 +56,7 @@ func (p *player) persist(write func() error) (err error) {
 }
 
 func (p *player) apply(object *unstructured.Unstructured) error {
-	if err := p.levers.UnknownFields(object); err != nil {
+	if err := p.levers.CheckFields(object); err != nil {
 		return err
 	}
 	ref, title := p.locate(object)
@@ -97,7 +97,7 @@ func (p *player) edit(object *unstructured.Unstructured, changes map[string]any)
 	}
 	// The manifest stands in for the object, which may be stored in another version.
 	if edited, err := patched(object, patch); err == nil {
-		if err := p.levers.UnknownFields(edited); err != nil {
+		if err := p.levers.CheckFields(edited); err != nil {
 			return fmt.Errorf("the patch for %s: %w", title, err)
 		}
 	}

@@ -121,6 +121,9 @@ func decode(file string, root *yaml.Node, others []source) (Scenario, error) {
 	if err := manifest.Decode(file, root, &d); err != nil {
 		return Scenario{}, err
 	}
+	if found := manifest.Child(root, "kind"); found != nil && d.Kind != kind {
+		return Scenario{}, manifest.Place{File: file, Line: found.Line}.Errorf("kind is %q, but must be %s", d.Kind, kind)
+	}
 	if d.APIVersion != apiVersion || d.Kind != kind {
 		return Scenario{}, manifest.Place{File: file, Line: root.Line}.Errorf("a scenario starts with apiVersion: %s and kind: %s", apiVersion, kind)
 	}

@@ -121,7 +121,8 @@ func TestMistakesAreGivenTheirLine(t *testing.T) {
 		{"  - settle: true", "  -", "s.yaml:9: an empty item in steps"},
 		{"    kind: ConfigMap\n", "", "s.yaml:15: kind is missing"},
 		{"squall/v1", "squall/v2", `s.yaml:1: apiVersion is "squall/v2", but this release reads squall/v1: upgrade Squall`},
-		{"kind: Scenario", "kind: Senario", "s.yaml:1: a scenario starts with"},
+		{"kind: Scenario", "kind: Senario", `s.yaml:2: kind is "Senario", but must be Scenario`},
+		{"kind: Scenario\n", "", "s.yaml:1: a scenario starts with"},
 		{"    wait", "\twait", "s.yaml:6: indented with a tab"},
 		{"manifests:", "---\nkind: Scenario\nmanifests:", "s.yaml:15: a second scenario"},
 	} {

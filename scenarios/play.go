@@ -121,7 +121,7 @@ func (p *player) act(step Step) error {
 	case step.Delete != "":
 		p.delete(object)
 	default:
-		if err = p.levers.UnknownFields(object); err == nil {
+		if err = p.levers.CheckFields(object); err == nil {
 			p.churn(object, step)
 		}
 	}

@@ -122,9 +122,10 @@ func TestHealingWaitsForAnOpenFault(t *testing.T) {
 func TestAMisspeltFieldIsBadInputWithItsLine(t *testing.T) {
 	misspelt := "\nmanifests:\n  - apiVersion: v1\n    kind: ConfigMap\n    metadata: {name: a}\n    dta: {a: b}\n"
 	for text, want := range map[string]string{
-		"steps: [{apply: ConfigMap/a}]" + misspelt:                                              `^s.yaml:8: .*unknown field "dta"$`,
-		"steps: [{churn: ConfigMap/a}]" + misspelt:                                              `^s.yaml:8: .*unknown field "dta"$`,
-		"steps:\n  - edit: Pod/p\n    patch:\n      metadata:\n        lables: {a: b}" + onePod: `^s.yaml:7: the patch for Pod default/p: .*unknown field "metadata.lables"$`,
+		"steps: [{apply: ConfigMap/a}]" + misspelt:                                                    `^s.yaml:8: .*unknown field "dta"$`,
+		"steps: [{apply: ConfigMap/a}]" + strings.Replace(misspelt, "dta: {a: b}", "data: {a: 1}", 1): `^s.yaml:8: .*number .*data of type string$`,
+		"steps: [{churn: ConfigMap/a}]" + misspelt:                                                    `^s.yaml:8: .*unknown field "dta"$`,
+		"steps:\n  - edit: Pod/p\n    patch:\n      metadata:\n        lables: {a: b}" + onePod:       `^s.yaml:7: the patch for Pod default/p: .*unknown field "metadata.lables"$`,
 	} {
 		_, err := play(t, text, nil)
 		require.Error(t, err, text)

@@ -60,7 +60,7 @@ func (w *World) ApplyFile(path string) error {
 
 func (w *World) applyDocuments(actor string, documents []manifest.Document) error {
 	for _, document := range documents {
-		if err := w.server.UnknownFields(document.Object); err != nil {
+		if err := w.server.CheckFields(document.Object); err != nil {
 			return document.Refused(err)
 		}
 		if err := w.apply(actor, document.Object.DeepCopy()); err != nil {

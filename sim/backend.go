@@ -17,7 +17,7 @@ import (
 type apiServer interface {
 	cluster.API
 	Evict(actor string, pod trace.Ref) error
-	UnknownFields(object *unstructured.Unstructured) error
+	CheckFields(object *unstructured.Unstructured) error
 	Revision() int64
 	AdvanceRevision()
 	Compact()

@@ -62,8 +62,8 @@ type Objects interface {
 	Get(ref trace.Ref) trace.Object
 	List(ref trace.Ref) []trace.Object
 	Resource(kind schema.GroupKind) (ref trace.Ref, namespaced, ok bool)
-	// UnknownFields refuses a manifest for the fields that a write would drop.
-	UnknownFields(object *unstructured.Unstructured) error
+	// CheckFields refuses a manifest for an unknown field, or a value of the wrong type.
+	CheckFields(object *unstructured.Unstructured) error
 	Create(actor string, ref trace.Ref, object trace.Object) (trace.Object, error)
 	Update(actor string, ref trace.Ref, subresource string, object trace.Object) (trace.Object, error)
 	Delete(actor string, ref trace.Ref, options metav1.DeleteOptions) error

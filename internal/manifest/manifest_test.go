@@ -105,7 +105,9 @@ func TestBadInputNamesItsLineAndCause(t *testing.T) {
 		{with("name: a", "name: a: b"), "4: not valid YAML or JSON: mapping values are not allowed in this context; check"},
 		{with("name: a", `name: "a`), "4: not valid YAML or JSON: found unexpected end of stream; is a closing quote missing?"},
 		{"{\n\"a\": 1,\n\"b\": 2\n\"c\": 3\n}", "3: not valid YAML or JSON: did not find expected ','"},
-		{"{\n// note\n\"a\": 1}", "JSON has no comments"},
+		{"{\n// note\n\"a\": 1}", "2: a comment, which JSON does not allow"},
+		{"// note\n{\n\"a\": 1}", "1: a comment"},
+		{"{\"a\": \"b // c\",\n\"d\": 1, /* note */\n\"e\": 1}", "2: a comment"},
 		{clean + "kind: Secret\n", `7: the key "kind" is repeated`},
 		{"kind: List\nitems: []\nitems: []\n", `3: the key "items" is repeated`},
 		{"kind: List\nitem: []\n", `2: items is missing: found "item"`},
@@ -127,9 +129,7 @@ func TestBadInputNamesItsLineAndCause(t *testing.T) {
 		{clean + "{{- if .Values.spec }}\nspec: {}\n", "7: not valid YAML or JSON: could not find expected ':'; if this is a template"},
 	} {
 		_, err := Parse("f.yaml", []byte(c.text))
-		if assert.ErrorContains(t, err, c.want) && c.want[0] <= '9' {
-			assert.ErrorContains(t, err, "f.yaml:"+c.want)
-		}
+		assert.ErrorContains(t, err, "f.yaml:"+c.want)
 	}
 }
 
@@ -166,10 +166,12 @@ func TestARefusalGetsTheLineOfItsField(t *testing.T) {
 	documents, err := Parse("f.yaml", []byte(clean+"spec:\n  items:\n    - a: 1\n    - b: 2\n      x.y/z: 3\n"))
 	require.NoError(t, err)
 	for refusal, line := range map[string]int{
-		`strict decoding error: unknown field "spec.items[1].b"`:         10,
-		`A "a" is invalid: spec.items[1][x.y/z]: Invalid value`:          11,
-		`A "a" is invalid: [data.absent: Required value, spec: Invalid]`: 5,
-		"anything else": 1,
+		`strict decoding error: unknown field "spec.items[1].b"`:                     10,
+		`A "a" is invalid: spec.items[1][x.y/z]: Invalid value`:                      11,
+		`A "a" is invalid: [data.absent: Required value, spec: Invalid]`:             5,
+		"cannot unmarshal number into Go struct field A.spec.items.b of type string": 8,
+		"the cluster has no kind A in v1":                                            2,
+		"anything else":                                                              1,
 	} {
 		assert.EqualError(t, documents[0].Refused(errors.New(refusal)), fmt.Sprintf("f.yaml:%d: %s", line, refusal))
 	}

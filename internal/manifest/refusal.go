@@ -9,7 +9,7 @@ import (
 )
 
 // blamedField finds the first field in the API server's ways of refusing an object.
-var blamedField = regexp.MustCompile(`unknown field "([^"]+)"| is invalid: \[?([^\s:]+):`)
+var blamedField = regexp.MustCompile(`unknown field "([^"]+)"| is invalid: \[?([^\s:]+):|Go struct field \w*\.(\S+)|has no (kind) `)
 
 // Part returns a document with no object, to place the refusal of a part of one, such as a patch.
 func Part(file string, node *yaml.Node) Document {
@@ -21,7 +21,7 @@ func Part(file string, node *yaml.Node) Document {
 func (d Document) Refused(err error) error {
 	place := d.Place
 	if found := blamedField.FindStringSubmatch(err.Error()); found != nil && d.node != nil {
-		path := strings.NewReplacer("[", ".", "]", "").Replace(found[1] + found[2])
+		path := strings.NewReplacer("[", ".", "]", "").Replace(strings.Join(found[1:], ""))
 		place.Line = lineOfField(d.node, strings.Split(path, "."), d.Line)
 	}
 	return place.Errorf("%w", err)
@@ -37,6 +37,10 @@ func lineOfField(node *yaml.Node, path []string, line int) int {
 		if i, err := strconv.Atoi(name); err == nil && node.Kind == yaml.SequenceNode && i >= 0 && i < len(node.Content) {
 			return lineOfField(node.Content[i], path[length:], node.Content[i].Line)
 		}
+	}
+	// A decoder's path has no indexes, so it leads on only where there is no choice.
+	if len(path) > 0 && node.Kind == yaml.SequenceNode && len(node.Content) == 1 {
+		return lineOfField(node.Content[0], path, line)
 	}
 	return line
 }

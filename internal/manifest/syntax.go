@@ -86,9 +86,10 @@ func oddSpaceIn(line string) string {
 }
 
 var (
-	linePrefix  = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	tabIndent   = regexp.MustCompile(`^[ -]*\t`)
-	jsonComment = regexp.MustCompile(`(^|[\s,{\[])/[/*]`)
+	linePrefix   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	tabIndent    = regexp.MustCompile(`^[ -]*\t`)
+	startsAsJSON = regexp.MustCompile(`^\s*[{\[/]`)
+	jsonComment  = regexp.MustCompile(`(?m)^(?:[^"\n]|"(?:[^"\\\n]|\\.)*")*?(?:^|[ \t,{\[])/[/*]`)
 )
 
 func syntaxError(file string, text []byte, err error) error {
@@ -100,6 +101,10 @@ func syntaxError(file string, text []byte, err error) error {
 			break
 		}
 		before, line = line, string(content)
+	}
+	var comment []int
+	if startsAsJSON.Match(text) {
+		comment = jsonComment.FindIndex(text)
 	}
 	switch trimmed := strings.TrimSpace(line); {
 	case strings.Contains(message, "exceeded max depth"):
@@ -114,8 +119,8 @@ func syntaxError(file string, text []byte, err error) error {
 		return Place{file, place.Line - 1}.Errorf("%s", oddSpaceIn(before))
 	case strings.Contains(line, "{{"):
 		message += "; if this is a template, render it first"
-	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && jsonComment.MatchString(before+line):
-		message += "; JSON has no comments"
+	case comment != nil:
+		return Place{file, 1 + bytes.Count(text[:comment[1]], []byte("\n"))}.Errorf("a comment, which JSON does not allow: remove it")
 	case tabIndent.MatchString(line) && (strings.Contains(message, "tab character") || strings.Contains(message, "cannot start any token")):
 		return place.Errorf("indented with a tab: YAML needs spaces")
 	case strings.Contains(message, "expected key"), strings.Contains(message, "expected '-'"):

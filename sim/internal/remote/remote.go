@@ -96,9 +96,9 @@ func (s *Server) Resource(kind schema.GroupKind) (ref trace.Ref, namespaced, ok 
 	return s.shadow.Resource(kind)
 }
 
-// UnknownFields is as in [apiserver.Server].
-func (s *Server) UnknownFields(object *unstructured.Unstructured) error {
-	return s.shadow.UnknownFields(object)
+// CheckFields is as in [apiserver.Server].
+func (s *Server) CheckFields(object *unstructured.Unstructured) error {
+	return s.shadow.CheckFields(object)
 }
 
 // Revision is that of the last change seen.
