@@ -62,6 +62,7 @@ func TestEnvtestRefusesWhatItCannotShow(t *testing.T) {
 		"watch-gone-as-finished": "in real time the limit is 5m",
 	} {
 		p := call(t, "run", "../../scenarios/catalog/spark/"+scenario+".yaml", "--backend", "envtest")
+		assert.Contains(t, p.stderr, "on the envtest backend, in real time")
 		assert.Equal(t, status.BadInput, p.code, scenario)
 		assert.Contains(t, p.stderr, want)
 	}
