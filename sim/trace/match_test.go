@@ -15,7 +15,7 @@ func TestMatchCall(t *testing.T) {
 	}
 	for _, m := range []trace.Match{
 		{}, {Process: "operator*"}, {Verb: "patch"}, {Verb: "write"}, {Resource: "pods"}, {Resource: "pods/status"},
-		{Namespace: "jobs"}, {Name: "web-?"}, {Labels: map[string]string{"role": "worker"}},
+		{Namespace: "jobs"}, {Name: "web-*"}, {Labels: map[string]string{"role": "worker"}},
 	} {
 		assert.True(t, m.Call(call), m.String())
 	}
