@@ -32,6 +32,9 @@ func checkGoesQuiet(e *Evidence) {
 		e.Violate(history.Where(loop.Call), []*trace.Event{h.Sent(loop), loop}, "%s repeated %s in a tight loop", h.Who(loop.Process), loop.Call)
 		return
 	}
+	if judgeRunaway(e) {
+		return
+	}
 	streaks := map[trace.Ref]*writeStreak{}
 	var all []*writeStreak
 	outside, podNews := -1, -1
