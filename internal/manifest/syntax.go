@@ -92,6 +92,9 @@ var (
 	jsonComment  = regexp.MustCompile(`(?m)^(?:[^"\n]|"(?:[^"\\\n]|\\.)*")*?(?:^|[ \t,{\[])/[/*]`)
 )
 
+// mostSearched is the longest text that is gone through again for a better message.
+const mostSearched = 2 << 20
+
 func syntaxError(file string, text []byte, err error) error {
 	message := linePrefix.ReplaceAllString(err.Error(), "")
 	place, line := Place{file, lineOf(err, text)}, ""
@@ -103,7 +106,7 @@ func syntaxError(file string, text []byte, err error) error {
 		before, line = line, string(content)
 	}
 	var comment []int
-	if startsAsJSON.Match(text) {
+	if len(text) <= mostSearched && startsAsJSON.Match(text) {
 		comment = jsonComment.FindIndex(text)
 	}
 	switch trimmed := strings.TrimSpace(line); {
@@ -136,7 +139,6 @@ func syntaxError(file string, text []byte, err error) error {
 // lineOf finds the first line with which the text so far fails in the same way. The
 // parser names the line where the enclosing value began, or the one before, or none.
 func lineOf(failure error, text []byte) int {
-	const mostSearched = 2 << 20 // each try parses it again
 	if len(text) > mostSearched {
 		number, _ := strconv.Atoi(strings.Trim(linePrefix.FindString(failure.Error()), "yamlline: "))
 		return max(number, 1)

@@ -179,6 +179,16 @@ func TestLoadNamesFileLineAndCause(t *testing.T) {
 	}
 }
 
+// endless is a file with no line end in it.
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("x"), len(p))), nil }
+
+func TestLoadStopsAtALineWithNoEnd(t *testing.T) {
+	_, err := trace.Load("t.jsonl", endless{})
+	assert.EqualError(t, err, "t.jsonl:1: the line is longer than the limit of 128 MiB")
+}
+
 func TestDigest(t *testing.T) {
 	at := func(tr *trace.Trace, revision int64) *trace.Event {
 		return tr.WriteOf(trace.Version{Revision: revision})

@@ -25,15 +25,19 @@ const longestLine = 128 << 20
 // file's, for errors.
 func Load(name string, r io.Reader) (*Trace, error) {
 	// A Windows shell saves what passes through it with a byte-order mark, or as UTF-16.
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, longestLine)
+	lines := bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	var t *Trace
 	calls := map[int]*Call{}
-	number := 1
-	for ; lines.Scan() && lines.Err() == nil; number++ {
-		var err error
-		switch data := bytes.TrimSpace(lines.Bytes()); {
-		case len(data) == 0:
+	for number := 1; ; number++ {
+		data, err := readLine(lines)
+		switch atEnd := errors.Is(err, io.EOF); {
+		case atEnd && t == nil:
+			return nil, fmt.Errorf("%s:1: not a Squall trace: it is empty", name)
+		case atEnd && len(t.Events) < t.loaded.Events:
+			return nil, fmt.Errorf("%s:%d: the file was cut off after %d of its %d events", name, number-1, len(t.Events), t.loaded.Events)
+		case atEnd:
+			return t, nil
+		case err != nil, len(data) == 0:
 		case t == nil:
 			t, err = readHeader(data)
 		default:
@@ -43,17 +47,23 @@ func Load(name string, r io.Reader) (*Trace, error) {
 			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
 		}
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("%s:%d: the line is longer than the limit of %d MiB", name, number, longestLine>>20)
-	case err != nil:
-		return nil, fmt.Errorf("%s:%d: %w", name, number, err)
-	case t == nil:
-		return nil, fmt.Errorf("%s:1: not a Squall trace: it is empty", name)
-	case len(t.Events) < t.loaded.Events:
-		return nil, fmt.Errorf("%s:%d: the file was cut off after %d of its %d events", name, number-1, len(t.Events), t.loaded.Events)
+}
+
+// readLine gives io.EOF only when nothing is left. A bufio.Scanner would search a long
+// line again from its start after every read.
+func readLine(r *bufio.Reader) ([]byte, error) {
+	var line []byte
+	for len(line) <= longestLine {
+		part, err := r.ReadSlice('\n')
+		line = append(line, part...)
+		switch {
+		case err == nil, errors.Is(err, io.EOF) && len(line) > 0:
+			return bytes.TrimSpace(line), nil
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return nil, err
+		}
 	}
-	return t, nil
+	return nil, fmt.Errorf("the line is longer than the limit of %d MiB", longestLine>>20)
 }
 
 func readHeader(data []byte) (*Trace, error) {
