@@ -3,10 +3,12 @@ package crd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
@@ -17,6 +19,8 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
 )
+
+var errUnknownLibrary = errors.New("this release of Squall cannot check embedded resources with this release of k8s.io/apiextensions-apiserver")
 
 // Validate checks a new custom resource. found has the errors in its metadata,
 // which come first and may stop the CEL rules from running.
@@ -64,7 +68,15 @@ func (v *Version) validateEmbedded(object map[string]any) field.ErrorList {
 	if !v.hasEmbedded {
 		return nil
 	}
-	return sorted(objectmeta.Validate(nil, object, v.structural, false))
+	// The user's go.mod picks the library, and by 0.37 this function had gained a context.
+	switch validate := any(objectmeta.Validate).(type) {
+	case func(*field.Path, any, *structuralschema.Structural, bool) field.ErrorList:
+		return sorted(validate(nil, object, v.structural, false))
+	case func(context.Context, *field.Path, any, *structuralschema.Structural, bool) field.ErrorList:
+		return sorted(validate(context.Background(), nil, object, v.structural, false))
+	default:
+		return field.ErrorList{field.InternalError(nil, errUnknownLibrary)}
+	}
 }
 
 func (v *Version) repeatedItems(object map[string]any) field.ErrorList {
