@@ -78,3 +78,28 @@ jobs:
           name: report
           path: squall-out
           overwrite: true
+
+  # What .ci/run has no time for.
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - command: make test-race
+          - command: make test-newest-go
+          - command: make cross-build
+          - command: make replays
+          - command: make real-clients
+            conda: true
+          - command: make bench
+            conda: true
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+      - uses: mamba-org/setup-micromamba@v2
+        if: matrix.conda
+      - run: ${{ matrix.command }}
