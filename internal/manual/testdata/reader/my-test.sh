@@ -1,0 +1,2 @@
+#!/bin/sh
+test -s "$KUBECONFIG" && test -n "$SQUALL_URL"
