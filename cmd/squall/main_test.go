@@ -127,7 +127,7 @@ func TestBadInputExitsWithItsCause(t *testing.T) {
 	for want, args := range map[string][]string{
 		"absent.yaml: no such file":                {"run", "absent.yaml"},
 		"my input.yaml:5: indented with a tab":     {"run", fileWith(t, strings.Replace(application, "  main", "\tmain", 1))},
-		"my input.yaml:1: the cluster has no kind": {"run", fileWith(t, strings.Replace(application, "SparkApplication", "SparkAplication", 1))},
+		"my input.yaml:2: the cluster has no kind": {"run", fileWith(t, strings.Replace(application, "SparkApplication", "SparkAplication", 1))},
 		"holds no Kubernetes objects":              {"run", fileWith(t, "# nothing\n")},
 		"holds neither a scenario nor a Spark":     {"run", fileWith(t, "{apiVersion: v1, kind: Secret, metadata: {name: s}}")},
 		`no target named "sprak" (did you mean`:    {"run", fileWith(t, "{apiVersion: squall/v1, kind: Scenario, target: sprak}")},
