@@ -4,15 +4,12 @@ package ambient
 
 import (
 	"context"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
-	"github.com/google/uuid"
 	"github.com/prometheus/client_golang/prometheus"
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -40,11 +37,10 @@ var noKubeconfig = filepath.Join(os.DevNull, kubeconfigRefusal)
 // Take makes the globals serve one run, until restore is called. Runs must take turns.
 func Take(seed uint64) (restore func()) {
 	routeLogs()
-	uuid.SetRand(&seededReader{source: rand.New(rand.NewPCG(seed, 0x75756964))})
 	utilrand.Seed(int64(seed))
 	cache, _ := os.UserCacheDir()
 	undo := []func(){
-		func() { uuid.SetRand(nil) },
+		seedUUIDs(seed),
 		// The default handlers compare real and virtual time, and sleep for decades.
 		swap(&utilruntime.ErrorHandlers, []utilruntime.ErrorHandler{logUnhandled}),
 		swap(&utilruntime.ReallyCrash, false),
@@ -85,18 +81,4 @@ func setenv(name, value string) (undo func()) {
 			_ = os.Unsetenv(name)
 		}
 	}
-}
-
-type seededReader struct {
-	mu     sync.Mutex
-	source *rand.Rand
-}
-
-func (r *seededReader) Read(p []byte) (int, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for i := range p {
-		p[i] = byte(r.source.Uint32())
-	}
-	return len(p), nil
 }
