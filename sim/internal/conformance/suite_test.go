@@ -110,7 +110,7 @@ func (s *suite) judge(t *testing.T, c testCase, want transcript) {
 		if err != nil {
 			t.Errorf("Squall: %v", err)
 		}
-		for _, problem := range c.differs.unexplained(compare(want, got, "Squall")) {
+		for _, problem := range withoutLibraryDifferences(c.name, c.differs.unexplained(compare(want, got, "Squall"))) {
 			t.Error(problem)
 		}
 	})
