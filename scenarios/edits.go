@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math"
 	"regexp"
@@ -47,16 +48,20 @@ func child(content map[string]any, path ...string) map[string]any {
 	return content
 }
 
-func editsOf(sample *unstructured.Unstructured, all []manifest.Document, schemas schemas) []map[string]any {
+// editsOf notes in sources which sample each edit towards one came from.
+func editsOf(sample *unstructured.Unstructured, all []manifest.Document, schemas schemas, sources patchPlaces) []map[string]any {
 	var edits []map[string]any
-	add := func(target *unstructured.Unstructured) {
-		if patch := difference(sample, target); patch != nil {
+	add := func(target *unstructured.Unstructured) (patch map[string]any) {
+		if patch = difference(sample, target); patch != nil {
 			edits = append(edits, patch)
 		}
+		return patch
 	}
 	for _, other := range all {
 		if other.Object.GroupVersionKind() == sample.GroupVersionKind() {
-			add(other.Object)
+			if patch := add(other.Object); patch != nil {
+				sources[fmt.Sprint(patch)] = other
+			}
 		}
 	}
 	edits = append(edits, edits...) // An author's own variants are few, and each was written for a reason.

@@ -165,7 +165,7 @@ func (s *Scenario) readPatches(file string, list *yaml.Node) error {
 
 func (s *Scenario) placePatch(patch map[string]any, origin manifest.Document) {
 	if s.patchPlaces == nil {
-		s.patchPlaces = map[string]manifest.Document{}
+		s.patchPlaces = patchPlaces{}
 	}
 	s.patchPlaces[fmt.Sprint(patch)] = origin
 }

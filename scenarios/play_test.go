@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -131,6 +132,22 @@ func TestAMisspeltFieldIsBadInputWithItsLine(t *testing.T) {
 		require.Error(t, err, text)
 		assert.Regexp(t, want, err.Error())
 	}
+}
+
+func TestAnEditTowardsAMisspeltSampleNamesThatSample(t *testing.T) {
+	const sample = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, %s: {a: b}}"
+	generator, err := Workload{YAML: []string{fmt.Sprintf(sample, "data"), fmt.Sprintf(sample, "dta")}}.Generator(sim.Options{})
+	require.NoError(t, err)
+	refused := 0
+	for seed := range 10 {
+		sim.Test(t, sim.Options{}, func(t *testing.T, w *sim.World) {
+			if err := generator.Example(seed).Play(w, nil); err != nil {
+				refused++
+				assert.Regexp(t, `YAML\[1\]:1: .*unknown field "dta"$`, err.Error())
+			}
+		})
+	}
+	assert.NotZero(t, refused)
 }
 
 func TestAMisspeltFieldIsRefusedInWhatIsInstalled(t *testing.T) {

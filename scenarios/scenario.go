@@ -50,10 +50,12 @@ type Scenario struct {
 	Manifests []*unstructured.Unstructured `yaml:"-"`
 
 	// places and patchPlaces have where each manifest and patch was read, for errors.
-	// A patch goes by its printed form, which stays the same as steps are moved.
 	places      map[*unstructured.Unstructured]manifest.Document
-	patchPlaces map[string]manifest.Document
+	patchPlaces patchPlaces
 }
+
+// patchPlaces goes by a patch's printed form, which stays the same as steps are moved.
+type patchPlaces map[string]manifest.Document
 
 // Finding describes how a saved scenario failed.
 type Finding struct {

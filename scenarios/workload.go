@@ -122,6 +122,7 @@ var supportingKinds = []string{
 type cast struct {
 	supporting []manifest.Document
 	subjects   []subject
+	sources    patchPlaces
 }
 
 type subject struct {
@@ -133,7 +134,7 @@ type subject struct {
 func newCast(samples []manifest.Document, schemas schemas) cast {
 	supports := func(d manifest.Document) bool { return slices.Contains(supportingKinds, d.Object.GetKind()) }
 	onlySupport := !slices.ContainsFunc(samples, func(d manifest.Document) bool { return !supports(d) })
-	var c cast
+	c := cast{sources: patchPlaces{}}
 	seen := map[string]bool{}
 	for _, sample := range samples {
 		// Samples of two API versions often share a name, and neither is an edit of the other.
@@ -143,7 +144,7 @@ func newCast(samples []manifest.Document, schemas schemas) cast {
 		case supports(sample) && (!onlySupport || sample.Object.GetKind() == "Namespace"):
 			c.supporting = append(c.supporting, sample)
 		default:
-			c.subjects = append(c.subjects, subject{sample, editsOf(sample.Object, samples, schemas)})
+			c.subjects = append(c.subjects, subject{sample, editsOf(sample.Object, samples, schemas, c.sources)})
 		}
 		seen[identity] = true
 	}
@@ -160,7 +161,7 @@ const (
 
 func (c cast) draw(t *rapid.T, extra *rapid.Generator[Step]) Scenario {
 	namespace := even.OneOf(t, "", "", "", otherNamespace)
-	var s Scenario
+	s := Scenario{patchPlaces: c.sources}
 	place := func(d manifest.Document) string {
 		if namespace != "" && d.Object.GetNamespace() == "" && d.Object.GetKind() != "Namespace" {
 			d.Object = d.Object.DeepCopy()
