@@ -1,6 +1,8 @@
 package properties
 
 import (
+	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,14 +64,14 @@ func judgeOverrun(e *Evidence, end *trace.Event) bool {
 	}
 	if writes := commonestUnpromptedWrites(h); keptUp(writes, runawayWriteRate) && float64(len(writes)) > runawayMargin*askedFor(h) {
 		first, last := writes[0], writes[len(writes)-1]
-		e.Violate(history.Origin(last), []*trace.Event{first, last, end}, "with nothing else changing, %s wrote %s %d times in %s, until the trace was full",
+		e.Violate(history.Origin(last), []*trace.Event{first, last, end}, "with nothing else changing, %s wrote %s %d times in %s, until the run reached its size limit",
 			h.Who(last.Process), last.Change.Resource, len(writes), roughly(last.At-first.At))
 		return true
 	}
 	// A burst at one instant may answer the last news, and is no loop.
 	if logs := unpromptedLogs(h); keptUp(logs, runawayLogRate) && len(logs) > len(h.Events)/2 && logs[0].At < logs[len(logs)-1].At {
 		first, last := logs[0], logs[len(logs)-1]
-		e.Violate("log", []*trace.Event{first, last, end}, "with nothing else changing, %s logged %d lines in %s, until the trace was full",
+		e.Violate("log", []*trace.Event{first, last, end}, "with nothing else changing, %s logged %d lines in %s, until the run reached its size limit",
 			h.Who(last.Process), len(logs), roughly(last.At-first.At))
 		return true
 	}
@@ -98,18 +100,31 @@ func commonestUnpromptedWrites(h *history.History) (most []*trace.Event) {
 	return most
 }
 
-// askedFor is a generous count of the things that the user wants made: any number in
-// an object, but for a port, may be one of replicas.
+// notCount matches the paths of numbers that never say how many of something to make.
+var notCount = regexp.MustCompile(`(?i)^metadata\.|\.securityContext\.|\.(limits|requests)\.|(port|ports\[[^]]*\]|seconds|mode)$`)
+
+// askedFor is a generous count of the things that the operator may have to make: one for
+// each node and each item of a list, and any number may be one of replicas. An operator
+// that talks to anything but the API server may have been asked for any amount.
 func askedFor(h *history.History) (things float64) {
+	if slices.ContainsFunc(h.All(trace.Dial), func(dial *trace.Event) bool { return h.IsOperator(dial.Process) && dial.Name == trace.DialConnected }) {
+		return math.Inf(1)
+	}
 	for _, write := range h.All(trace.Write) {
+		if write.Change.Resource == "nodes" && write.Change.Type == watch.Added {
+			things++
+		}
 		if !h.IsOutsider(write.Process) {
 			continue
 		}
 		product := 1.0
 		fields := outcome.Flatten(write.Change.Object)
 		for _, path := range fields.Paths() {
-			if n, err := strconv.ParseUint(fields[path], 10, 64); err == nil && !strings.HasPrefix(path, "metadata.") && !strings.HasSuffix(strings.ToLower(path), "port") {
+			if n, err := strconv.ParseUint(fields[path], 10, 64); err == nil && !notCount.MatchString(path) {
 				product *= max(float64(n), 1) // groups of replicas multiply
+			}
+			if strings.Contains(path, "[") {
+				things++
 			}
 		}
 		things += product

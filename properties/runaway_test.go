@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -52,6 +53,12 @@ func TestRunaway(t *testing.T) {
 	}
 	runTraceCases(t, "goes-quiet", []traceCase{
 		{name: "creates without end", run: creates("{size: 3, port: 8080}", time.Millisecond, nothing), violation: "wrote pods 200 times"},
+		{name: "has numbers that count nothing", violation: "wrote pods 200 times", run: creates(
+			"{size: 3, ports: [8080], timeoutSeconds: 300, securityContext: {runAsUser: 65532}}", time.Millisecond, nothing)},
+		{name: "was given a long list", run: creates("{users: ["+strings.Repeat("{admin: true}, ", 200)+"]}", time.Millisecond, nothing)},
+		{name: "works for an outside service", run: creates("{size: 3}", time.Millisecond, func(b *tracetest.Builder) {
+			b.Add(trace.Event{Type: trace.Dial, Name: trace.DialConnected, Process: theOperator})
+		})},
 		{name: "was asked for many", run: creates("{size: 200}", time.Millisecond, nothing)},
 		{name: "was asked for groups", run: creates("{groups: 10, size: 10}", time.Millisecond, nothing)},
 		{name: "creates now and then", run: creates("{size: 3}", time.Minute, nothing)},

@@ -22,7 +22,8 @@ func (r *Runner) Shrink(t *testing.T, failure Outcome) Finding {
 	s := shrinker{runner: r, t: t, goal: failure.Violations[0], best: failure, tried: map[string]bool{}}
 	s.deadline = time.Now().Add(shrinkBudget)
 	finding := Finding{Original: failure.Scenario}
-	if !failure.hung() && r.world.Backend == sim.Virtual {
+	// Beside a trace of the greatest size there is no room for a second.
+	if !failure.hung() && !overran(failure.Trace) && r.world.Backend == sim.Virtual {
 		s.shrink()
 		for ; finding.Replays < replays && (finding.Replays == 0 || s.timeFor(1)); finding.Replays++ {
 			if _, failed := s.fails(s.best.Scenario); failed {
@@ -36,6 +37,10 @@ func (r *Runner) Shrink(t *testing.T, failure Outcome) Finding {
 		Invariant: s.goal.Invariant, Message: finding.Violation.Message, Cause: finding.Violation.Cause, Runtime: runtimeOf(s.best.Trace),
 	}
 	return finding
+}
+
+func overran(t *trace.Trace) bool {
+	return slices.ContainsFunc(t.Events, func(e *trace.Event) bool { return e.Type == trace.Busy && e.Name == trace.BusyOverrun })
 }
 
 func runtimeOf(t *trace.Trace) string {

@@ -6,3 +6,10 @@ func SetPatience(seconds int) (restore func()) {
 	patience = seconds
 	return func() { patience = old }
 }
+
+// SetMaxObjects lowers the limit on live objects.
+func SetMaxObjects(limit int) (restore func()) {
+	old := maxObjects
+	maxObjects = limit
+	return func() { maxObjects = old }
+}

@@ -186,6 +186,9 @@ func (t tenant) Log(line ambient.Line) {
 	for _, value := range line.Fields {
 		size += len(value)
 	}
+	if t.world.logged.Add(int64(size))-int64(size) > maxBytes {
+		return
+	}
 	t.post(func() {
 		t.world.record(event)
 		t.world.weigh(size)

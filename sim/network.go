@@ -115,12 +115,12 @@ func (w *World) connect(from *Process, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, &net.AddrError{Err: "want host:port", Addr: address}
 	}
-	if stub := w.stub(host); stub != nil {
-		return w.join(from, nil, stub, nil)
-	}
 	event := from.event(trace.Dial, trace.DialRefused)
 	event.Fields = map[string]string{"address": address}
 	defer w.record(event)
+	if stub := w.stub(host); stub != nil {
+		return w.join(from, nil, stub, event)
+	}
 
 	namespace := corev1.NamespaceDefault
 	if from.pod != nil {
@@ -199,9 +199,7 @@ func (w *World) join(from, to *Process, listener *pipe.Listener, event *trace.Ev
 		_, _ = client.Close(), server.Close()
 		return nil, errConnectionRefused
 	}
-	if event != nil {
-		event.Name = trace.DialConnected
-	}
+	event.Name = trace.DialConnected
 	return client, nil
 }
 

@@ -91,6 +91,7 @@ func TestOutsideHTTPGoesToAStubOrIsInconclusive(t *testing.T) {
 	record := run(t, options, time.Second)
 	assert.Equal(t, "api.vendor.invalid/v1", named(record, trace.Process, trace.ProcessExited)[0].Message)
 	assert.Empty(t, record.Inconclusive())
+	assert.Len(t, named(record, trace.Dial, trace.DialConnected), 1)
 
 	options.Stubs = nil
 	assert.Equal(t, []string{"not modelled: the outside service api.vendor.invalid, which needs an entry in Options.Stubs"}, run(t, options, time.Second).Inconclusive())

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,9 @@ const (
 	// process then holds about four times as much, which is under a soak worker's default cap.
 	maxBytes = 384 << 20
 )
+
+// maxObjects ends a loop of small creates in seconds, where maxEvents would take minutes.
+var maxObjects = 50_000
 
 // World is a simulated cluster and the processes around it. Use it only from the
 // function given to [Run] or [Test].
@@ -51,6 +55,8 @@ type World struct {
 	deepSamples bool
 	// bytes is how much of maxBytes is used.
 	bytes int
+	// logged counts log lines as they are posted: a loop that never blocks gives the driver no turn.
+	logged atomic.Int64
 
 	roster   roster
 	wire     wire
@@ -108,6 +114,9 @@ func (w *World) record(event *trace.Event) {
 	}
 	if len(w.trace.Events) >= maxEvents {
 		w.cut(&trace.Event{Name: trace.BusyOverrun, Message: "the trace reached its limit of a million events"})
+	}
+	if len(w.trace.Live()) > maxObjects {
+		w.cut(&trace.Event{Name: trace.BusyOverrun, Message: fmt.Sprintf("the cluster reached its limit of %d objects", maxObjects)})
 	}
 }
 

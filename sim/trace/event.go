@@ -43,7 +43,7 @@ const (
 	Log Type = "log"
 	// Fact is a structured statement by a program, with a Name and Fields.
 	Fact Type = "fact"
-	// Dial is a connection attempt between processes. Name is [DialConnected],
+	// Dial is a connection attempt to a pod or a stub. Name is [DialConnected],
 	// [DialRefused] or [DialBlocked]. Ref is the target pod. Fields has
 	// "address" and, when blocked, "policy".
 	Dial Type = "dial"
