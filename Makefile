@@ -5,6 +5,8 @@ EXACT_GO := go run $(EXACT_GO_SOURCE)
 NEWEST_GO := go1.27.3
 # For libraries that are compiled for one check alone: with no inlining that takes a third less time.
 QUICK := GOFLAGS="$$(go env GOFLAGS) -gcflags=all=-l"
+# Its flags are not in GOFLAGS, or a test that runs the go command would compile the oldest libraries again.
+NEWEST_TEST := modfile=$$(scripts/newest-libraries.sh) && go test -modfile="$$modfile" -gcflags=all=-l -vet=off ./...
 REPLAYS := -vet=off -count=1 -timeout=0 -v -run TestReplaysMatch
 SOAK ?= --for 1h
 # Further flags for the comparison, such as -sequence=SEED for its generated requests.
@@ -32,10 +34,10 @@ test-exact:
 	$(EXACT_GO) test -vet=off ./sim ./properties ./scenarios/catalog ./cmd/...
 
 test-newest:
-	modfile=$$(scripts/newest-libraries.sh) && $(QUICK) go test -modfile="$$modfile" -vet=off ./...
+	$(NEWEST_TEST)
 
 test-race:
-	modfile=$$(scripts/newest-libraries.sh) && $(QUICK) go test -modfile="$$modfile" -vet=off -race -timeout=60m ./...
+	$(NEWEST_TEST) -race -timeout=60m
 
 test-newest-go:
 	GOTOOLCHAIN=$(NEWEST_GO) go test -vet=off ./internal/exact/...
