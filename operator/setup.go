@@ -45,7 +45,7 @@ type Options struct {
 	// Facts receives the facts listed in this package, from several goroutines at once.
 	Facts func(name string, keyValues ...string)
 	// Policies replaces decisions of the operator. Package defects fills it.
-	Policies []policy.Change
+	Policies policy.Changes
 }
 
 func (o Options) clock() clock.Clock {
@@ -78,7 +78,7 @@ func Setup(mgr ctrl.Manager, opts Options) error {
 	_, err = mgr.GetRESTMapper().RESTMapping(kueue.GroupVersion.WithKind("Workload").GroupKind(), kueue.GroupVersion.Version)
 	reconciler := control.New(control.Config{
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Creates: creates, HasKueue: !meta.IsNoMatchError(err),
-		Clock: opts.clock(), Stopwatch: opts.Stopwatch, Backoff: opts.Backoff, Policy: policy.New(opts.Policies...), Facts: opts.Facts,
+		Clock: opts.clock(), Stopwatch: opts.Stopwatch, Backoff: opts.Backoff, Policy: policy.Of(opts.Policies), Facts: opts.Facts,
 	})
 
 	applications := ctrl.NewControllerManagedBy(mgr).For(&api.SparkApplication{}).WithOptions(opts.controller()).

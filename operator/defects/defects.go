@@ -4,7 +4,6 @@ package defects
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -38,10 +37,7 @@ func All() []Defect {
 }
 
 func defect(name, summary string, change policy.Change) Defect {
-	return Defect{name, summary, func(opts *operator.Options) {
-		// Clipped, because copies of one Options share the slice.
-		opts.Policies = append(slices.Clip(opts.Policies), change)
-	}}
+	return Defect{name, summary, func(opts *operator.Options) { opts.Policies = policy.With(opts.Policies, change) }}
 }
 
 func parkFailsCluster(set *policy.Set) {

@@ -13,6 +13,7 @@ import (
 	"github.com/squall/squall/operator"
 	"github.com/squall/squall/operator/api"
 	"github.com/squall/squall/operator/defects"
+	"github.com/squall/squall/operator/internal/policy"
 )
 
 // parkService throttles the Service's create, which parks even if the hint is ignored.
@@ -91,7 +92,7 @@ func TestEachDefectHasItsOwnSymptomOnly(t *testing.T) {
 		for name, shows := range symptoms {
 			inWorld(t, defect.Name+" against "+name, func(w *world) {
 				assert.Equal(w, name == defect.Name, shows(w))
-			}, opts.Policies...)
+			}, func(set *policy.Set) { *set = policy.Of(opts.Policies) })
 		}
 	}
 }

@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"slices"
 	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -52,6 +53,17 @@ type Set struct {
 
 // Change replaces some policies of a Set.
 type Change func(*Set)
+
+// Changes carries changes through the operator's exported options, and shows users nothing of them.
+type Changes struct{ list []Change }
+
+// With returns the changes and one more. Copies of the former are left as they are.
+func With(changes Changes, change Change) Changes {
+	return Changes{append(slices.Clip(changes.list), change)}
+}
+
+// Of returns the correct policies, with the changes applied.
+func Of(changes Changes) Set { return New(changes.list...) }
 
 // New returns the correct policies, with the changes applied.
 func New(changes ...Change) Set {
