@@ -140,7 +140,10 @@ func syntaxError(file string, text []byte, err error) error {
 // parser names the line where the enclosing value began, or the one before, or none.
 func lineOf(failure error, text []byte) int {
 	if len(text) > mostSearched {
-		number, _ := strconv.Atoi(strings.Trim(linePrefix.FindString(failure.Error()), "yamlline: "))
+		var number int
+		if match := linePrefix.FindStringSubmatch(failure.Error()); match != nil {
+			number, _ = strconv.Atoi(match[1]) // empty if the parser named no line
+		}
 		return max(number, 1)
 	}
 	var ends []int
