@@ -8,7 +8,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/features"
+	featuretesting "k8s.io/client-go/features/testing"
 
+	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/scenarios/catalog"
@@ -77,6 +80,10 @@ func TestPatternsFailForTheReportedReason(t *testing.T) {
 			require.NoError(t, err)
 			assert.True(t, strings.HasPrefix(scenario.Description, pattern.Summary), "the description starts with the summary")
 
+			if slices.ContainsFunc(scenario.Faults, func(f faults.Fault) bool { return f.Kind == faults.StaleReplica }) {
+				// From client-go 0.35 an informer starts with a streaming list, which is never stale.
+				featuretesting.SetFeatureDuringTest(t, features.WatchListClient, false)
+			}
 			faulty, err := patternRunner(t, pattern.Name, scenario.Defects...).Play(t, scenario)
 			require.NoError(t, err)
 			require.NotEmpty(t, faulty.Violations)
