@@ -90,6 +90,7 @@ jobs:
           - command: make test-race
           - command: make test-newest-go
           - command: make cross-build
+          - command: make release-check
           - command: make replays
           - command: make real-clients
             conda: true
