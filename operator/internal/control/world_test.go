@@ -270,5 +270,6 @@ func (w *world) report(pod *corev1.Pod, status string) {
 
 // entries reads the tracker as a probe would.
 func (w *world) entries() int {
+	synctest.Wait() // sleeping alone does not order this read after a sweep
 	return reflect.ValueOf(w.reconciler).Elem().FieldByName("retries").Elem().FieldByName("entries").Len()
 }
