@@ -67,7 +67,7 @@ func (s realServer) serve(request *apiserver.Request, sent *http.Request, body [
 func (w *World) connectServer(crds []*apiserver.CRD) error {
 	if w.real == nil {
 		w.server = simulatedServer{apiserver.New(apiserver.Options{
-			Now: time.Now, Rand: w.rand, CRDs: crds, EagerManagedFields: w.options.ManagedFields,
+			Now: time.Now, Seed: w.options.Seed, CRDs: crds, EagerManagedFields: w.options.ManagedFields,
 			OnWrite: w.onWrite, OnUnmodelled: w.unmodelled, OnNote: w.note, CallWebhook: w.callWebhook,
 		})}
 		return nil

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"context"
-	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -17,7 +16,6 @@ import (
 type host struct{ *World }
 
 func (h host) Now() time.Time            { return time.Now() }
-func (h host) Rand() *rand.Rand          { return h.rand }
 func (h host) Unmodelled(feature string) { h.unmodelled(feature) }
 func (h host) Note(text string)          { h.note(text) }
 

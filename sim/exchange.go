@@ -9,6 +9,7 @@ import (
 
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/internal/apiserver"
+	"github.com/squall/squall/sim/internal/callsite"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -28,7 +29,10 @@ type wire struct {
 	streams []*stream
 }
 
-func (w *World) latency() time.Duration { return w.jitter(shortestLeg, longestLeg) }
+// latency is that of one leg of some traffic between a process and a resource or an address.
+func (p *Process) latency(traffic, with string) time.Duration {
+	return shortestLeg + time.Duration(p.world.random.Of(traffic, p.name, with).Int64N(int64(longestLeg-shortestLeg)))
+}
 
 func (w *wire) reconcileNumber(id types.UID) int {
 	if id == "" {
@@ -48,7 +52,7 @@ type exchange struct {
 	process   *Process
 	http      *http.Request
 	body      []byte
-	source    string
+	site      callsite.Site
 	reconcile types.UID
 	outcome   chan outcome
 
@@ -81,7 +85,7 @@ func (x *exchange) send() {
 	x.call = &trace.Call{
 		ID: w.wire.calls, Process: x.process.name, Verb: x.request.Verb, Ref: x.request.Ref,
 		Subresource: x.request.Subresource, Query: x.http.URL.RawQuery, Labels: x.request.Labels,
-		Body: x.body, Reconcile: w.wire.reconcileNumber(x.reconcile), Source: x.source,
+		Body: x.body, Reconcile: w.wire.reconcileNumber(x.reconcile), Source: x.site.Line, Function: x.site.Function,
 	}
 	if len(x.body) > 0 {
 		x.call.ContentType = x.http.Header.Get("Content-Type")
@@ -97,7 +101,7 @@ func (x *exchange) send() {
 			break
 		}
 	}
-	w.after(w.latency()+x.fault.Delay, x.serve)
+	w.after(x.process.latency("request", x.call.Resource)+x.fault.Delay, x.serve)
 }
 
 // serve runs even if the sender has died or given up: the request is on its way.
@@ -132,7 +136,7 @@ func (x *exchange) serve() {
 	if x.fault.Served != nil {
 		x.fault.Served()
 	}
-	w.after(w.latency(), func() { x.process.whenRunning(func() { x.answer(reply) }) })
+	w.after(x.process.latency("request", x.call.Resource), func() { x.process.whenRunning(func() { x.answer(reply) }) })
 }
 
 // replacement is the fault's reply, or nil for a broken connection.

@@ -133,7 +133,7 @@ func (c *clusterAPI) Create(actor string, ref trace.Ref, object trace.Object) (t
 func (w *World) buildCluster(in installs) error {
 	// The server writes its first objects before New returns, and the cluster must see them.
 	api := &clusterAPI{world: w}
-	w.cluster = cluster.New(api, host{w}, cluster.Options{Nodes: w.options.Nodes, Disabled: w.options.Disable})
+	w.cluster = cluster.New(api, host{w}, cluster.Options{Seed: w.options.Seed, Nodes: w.options.Nodes, Disabled: w.options.Disable})
 	if err := w.connectServer(in.crds); err != nil {
 		return err
 	}

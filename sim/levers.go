@@ -36,7 +36,7 @@ type panel struct {
 }
 
 func (p panel) Elapsed() time.Duration                          { return p.w.elapsed() }
-func (p panel) Rand() *rand.Rand                                { return p.w.rand }
+func (p panel) Rand() *rand.Rand                                { return p.w.random.Of("faults") }
 func (p panel) After(d time.Duration, f func()) (cancel func()) { return p.w.after(d, f) }
 func (p panel) Record(event *trace.Event)                       { p.w.record(event) }
 func (p panel) SettleWithin(limit time.Duration) error          { return p.w.settleWithin(limit) }

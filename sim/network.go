@@ -83,7 +83,7 @@ func (p *Process) Dial(ctx context.Context, network, address string) (net.Conn, 
 	}
 	w, results := p.world, make(chan result, 1)
 	p.post(func() {
-		w.after(w.latency(), func() {
+		w.after(p.latency("dial", address), func() {
 			if p.dead || ctx.Err() != nil {
 				return
 			}

@@ -83,7 +83,7 @@ func (s *stream) collectSoon() {
 
 func (s *stream) collect() {
 	w := s.process.world
-	arrival := w.elapsed() + w.latency()
+	arrival := w.elapsed() + s.process.latency("watch", s.call.Resource)
 	for frame, ok := s.watch.Next(); ok; frame, ok = s.watch.Next() {
 		due := arrival
 		for _, delay := range w.hooks.deliveryDelays {

@@ -50,7 +50,7 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	x := &exchange{
 		process: t.Process, http: request, body: body, outcome: make(chan outcome, 1),
-		source: callsite.Caller(), reconcile: controller.ReconcileIDFromContext(request.Context()),
+		site: callsite.Caller(), reconcile: controller.ReconcileIDFromContext(request.Context()),
 	}
 	t.post(func() { t.whenRunning(x.send) })
 	select {

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/squall/squall/sim/internal/agenda"
 	"github.com/squall/squall/sim/internal/cluster"
 	"github.com/squall/squall/sim/internal/remote"
+	"github.com/squall/squall/sim/internal/seeded"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -32,7 +32,7 @@ var maxObjects = 50_000
 type World struct {
 	options Options
 	trace   *trace.Trace
-	rand    *rand.Rand
+	random  *seeded.Streams
 	server  apiServer
 	// real is the same server if the backend is [Envtest], or else nil.
 	real    *remote.Server
@@ -70,7 +70,7 @@ func newWorld(options Options) *World {
 	return &World{
 		options: options,
 		trace:   &trace.Trace{Seed: options.Seed},
-		rand:    rand.New(rand.NewPCG(options.Seed, 0x737175616c6c)),
+		random:  seeded.New(options.Seed),
 		remarks: map[string]bool{},
 	}
 }
@@ -87,11 +87,6 @@ func (w *World) elapsed() time.Duration { return time.Since(w.trace.Start) }
 
 func (w *World) after(d time.Duration, f func()) (cancel func()) {
 	return w.agenda.Add(w.elapsed()+d, f)
-}
-
-// jitter returns a seeded duration from low up to high.
-func (w *World) jitter(low, high time.Duration) time.Duration {
-	return low + time.Duration(w.rand.Int64N(int64(high-low)))
 }
 
 func (w *World) record(event *trace.Event) {

@@ -40,6 +40,7 @@ func TestAnOperatorsChildRunsIsReplacedAndIsCollected(t *testing.T) {
 	create := writes[slices.IndexFunc(writes, func(e *trace.Event) bool { return e.Change.Resource == "pods" })]
 	assert.Equal(t, "create pods/a", create.Call.String())
 	assert.Positive(t, create.Call.Reconcile)
+	assert.Equal(t, "sim_test.(*podKeeper).Reconcile", create.Call.Function)
 	assert.NotEmpty(t, named(record, trace.WatchEnd, trace.WatchClosed), "watches time out, and are opened again")
 }
 

@@ -168,6 +168,9 @@ type Call struct {
 	// Source is the nearest calling line outside the Kubernetes libraries, as
 	// dir/file.go:88. It is empty for a call that a library made by itself.
 	Source string `json:"source,omitempty"`
+	// Function is the one that Source is in, as controllers.(*Reconciler).update. Unlike
+	// Source it stays the same when lines move. A closure counts as the function around it.
+	Function string `json:"function,omitempty"`
 }
 
 // Mutates reports whether the call asks for a change.

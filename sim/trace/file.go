@@ -155,7 +155,7 @@ func withoutPositions(l line) line {
 	l.Stack = ""
 	if l.Call != nil {
 		call := *l.Call
-		call.Source, l.Call = "", &call
+		call.Source, call.Function, l.Call = "", "", &call
 	}
 	if key := positionFields[l.Type]; key != "" && l.Fields[key] != "" {
 		l.Fields = maps.Clone(l.Fields)

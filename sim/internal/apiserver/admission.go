@@ -24,7 +24,7 @@ func (s *Server) createSystemNamespaces() {
 		namespace := res.empty().(*corev1.Namespace)
 		namespace.Name, namespace.Labels = name, map[string]string{corev1.LabelMetadataName: name}
 		namespace.Spec.Finalizers, namespace.Status.Phase = []corev1.FinalizerName{corev1.FinalizerKubernetes}, corev1.NamespaceActive
-		s.stamp(namespace)
+		s.stamp(res, namespace)
 		s.put(Actor, res, namespace, nil)
 	}
 }

@@ -2,7 +2,6 @@ package apiserver
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -15,7 +14,7 @@ import (
 func BenchmarkNew(b *testing.B) {
 	definition, err := LoadCRD(toJSON(b, widgetCRD))
 	require.NoError(b, err)
-	options := Options{Now: time.Now, Rand: rand.New(rand.NewPCG(1, 1)), CRDs: []*CRD{definition}}
+	options := Options{Now: time.Now, CRDs: []*CRD{definition}}
 	for b.Loop() {
 		New(options)
 	}

@@ -73,7 +73,7 @@ func (s *Server) convertByWebhook(object *unstructured.Unstructured, to *resourc
 		servicePath = config.Service.Path
 	}
 	request := &apiextensionsv1.ConversionRequest{
-		UID: s.newUID(), DesiredAPIVersion: to.GroupVersion().String(), Objects: []runtime.RawExtension{{Object: object}},
+		UID: s.newUID(trace.Ref{}), DesiredAPIVersion: to.GroupVersion().String(), Objects: []runtime.RawExtension{{Object: object}},
 	}
 	body, err := json.Marshal(apiextensionsv1.ConversionReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "ConversionReview"}, Request: request,

@@ -117,7 +117,7 @@ func (w *write) prepareCreate(object trace.Object) error {
 		object.SetName(w.generateName(object.GetGenerateName()))
 	}
 	w.name = object.GetName()
-	w.server.stamp(object)
+	w.server.stamp(res, object)
 	if res.Generation {
 		object.SetGeneration(1)
 	}
@@ -146,9 +146,9 @@ func (w *write) prepareCreate(object trace.Object) error {
 }
 
 // stamp gives an object a new identity.
-func (s *Server) stamp(object trace.Object) {
+func (s *Server) stamp(res *resource, object trace.Object) {
 	dropSystemFields(object)
-	object.SetUID(s.newUID())
+	object.SetUID(s.newUID(res.ref(object.GetNamespace(), object.GetName())))
 	object.SetCreationTimestamp(s.now())
 }
 
@@ -160,10 +160,12 @@ func dropSystemFields(object trace.Object) {
 	object.SetSelfLink("")
 }
 
-func (s *Server) newUID() types.UID {
+// newUID draws from a stream of the object that it is for. A review has the zero ref.
+func (s *Server) newUID(ref trace.Ref) types.UID {
+	random := s.random.Of("uid", ref.Group, ref.Resource, ref.Namespace, ref.Name)
 	var id uuid.UUID
-	binary.BigEndian.PutUint64(id[:8], s.options.Rand.Uint64())
-	binary.BigEndian.PutUint64(id[8:], s.options.Rand.Uint64())
+	binary.BigEndian.PutUint64(id[:8], random.Uint64())
+	binary.BigEndian.PutUint64(id[8:], random.Uint64())
 	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // version 4, variant 1
 	return types.UID(id.String())
 }
@@ -174,11 +176,12 @@ func (w *write) generateName(prefix string) string {
 		maxPrefix = 58
 		attempts  = 8
 	)
+	random := w.server.random.Of("name", w.res.groupResource().String(), w.namespace, prefix)
 	var name string
 	for range attempts {
 		suffix := make([]byte, 5)
 		for i := range suffix {
-			suffix[i] = alphabet[w.server.options.Rand.IntN(len(alphabet))]
+			suffix[i] = alphabet[random.IntN(len(alphabet))]
 		}
 		name = prefix[:min(len(prefix), maxPrefix)] + string(suffix)
 		if w.server.store.Get(w.res.ref(w.namespace, name)) == nil {

@@ -60,7 +60,7 @@ func noteStorageVersion(object *definitionObject) {
 func (s *Server) install(definition *CRD) {
 	object := *definition.Object
 	object.Generation, object.Namespace, object.ManagedFields = 1, "", nil
-	s.stamp(&object)
+	s.stamp(s.catalog.stored[definitions], &object)
 	establish(&object, s.now())
 	s.put(Actor, s.catalog.stored[definitions], &object, nil)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -76,7 +75,7 @@ func newFixture(t testing.TB, configure ...func(*Options)) *fixture {
 	require.NoError(t, err)
 	f := &fixture{t: t, clock: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	options := Options{
-		Now: func() time.Time { return f.clock }, Rand: rand.New(rand.NewPCG(1, 2)), CRDs: []*CRD{definition},
+		Now: func() time.Time { return f.clock }, CRDs: []*CRD{definition},
 		OnWrite:      func(_ string, c *trace.Change) { f.writes = append(f.writes, c) },
 		OnUnmodelled: func(feature string) { f.unmodelled = append(f.unmodelled, feature) },
 		OnNote:       func(text string) { f.notes = append(f.notes, text) },

@@ -2,7 +2,6 @@ package apiserver
 
 import (
 	"errors"
-	"math/rand/v2"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/squall/squall/sim/internal/apiserver/crd"
+	"github.com/squall/squall/sim/internal/seeded"
 	"github.com/squall/squall/sim/internal/store"
 	"github.com/squall/squall/sim/trace"
 )
@@ -32,11 +32,11 @@ type CRD = crd.Definition
 // is compiled once per process.
 func LoadCRD(jsonDoc []byte) (*CRD, error) { return crd.Load(jsonDoc) }
 
-// Options configure a [Server]. Now and Rand are required.
+// Options configure a [Server]. Now is required.
 type Options struct {
 	Now func() time.Time
-	// Rand makes UIDs, generated names and watch timeouts.
-	Rand *rand.Rand
+	// Seed decides UIDs, generated names and watch timeouts.
+	Seed uint64
 	// CRDs are installed at the start. The last of a name wins.
 	CRDs []*CRD
 	// EagerManagedFields keeps managedFields on every object, as the real server
@@ -57,6 +57,7 @@ type Options struct {
 // Server is one cluster's API server.
 type Server struct {
 	options     Options
+	random      *seeded.Streams
 	store       *store.Store[annex]
 	definitions map[string]*CRD
 	catalog     *catalog
@@ -83,6 +84,7 @@ type annex struct {
 func New(options Options) *Server {
 	s := &Server{
 		options:     options,
+		random:      seeded.New(options.Seed),
 		store:       store.New[annex](historyWindow),
 		definitions: map[string]*CRD{},
 		watches:     map[schema.GroupResource][]*Watch{},

@@ -68,7 +68,7 @@ func (x *exchange) watch(options *internalversion.ListOptions, selected *selecto
 	if options.TimeoutSeconds != nil && *options.TimeoutSeconds > 0 {
 		w.Timeout = time.Duration(min(*options.TimeoutSeconds, 1<<31)) * time.Second
 	} else {
-		w.Timeout = minWatchTimeout + time.Duration(s.options.Rand.Int64N(int64(minWatchTimeout)))
+		w.Timeout = minWatchTimeout + time.Duration(s.random.Of("watch", x.Actor, x.Resource).Int64N(int64(minWatchTimeout)))
 	}
 	from, err := parseRevision(options.ResourceVersion)
 	if err != nil {

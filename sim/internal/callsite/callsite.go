@@ -75,29 +75,36 @@ func standard(function, file string) bool {
 	return !strings.Contains(first, ".") && !strings.HasPrefix(function, "main.")
 }
 
-var lines sync.Map // uintptr to string
-
-// Caller returns the nearest of the user's lines on the stack, or "". It looks
-// past the user's own transport wrappers, which every request goes through.
-func Caller() string {
-	var pcs [48]uintptr
-	for _, pc := range pcs[:runtime.Callers(2, pcs[:])] {
-		line, known := lines.Load(pc)
-		if !known {
-			line = resolve(pc)
-			lines.Store(pc, line)
-		}
-		if line != "" {
-			return line.(string)
-		}
-	}
-	return ""
+// Site is a place in the user's code.
+type Site struct {
+	// Line is like dir/file.go:88, and Function like dir.(*Reconciler).update.
+	Line, Function string
 }
 
-func resolve(pc uintptr) string {
-	frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
-	if strings.HasSuffix(frame.Function, ".RoundTrip") {
-		return ""
+var sites sync.Map // uintptr to Site
+
+// Caller returns the nearest of the user's sites on the stack, or the zero Site. It
+// looks past the user's own transport wrappers, which every request goes through.
+func Caller() Site {
+	var pcs [48]uintptr
+	for _, pc := range pcs[:runtime.Callers(2, pcs[:])] {
+		known, found := sites.Load(pc)
+		if !found {
+			known = resolve(pc)
+			sites.Store(pc, known)
+		}
+		if site := known.(Site); site.Line != "" {
+			return site
+		}
 	}
-	return Line(frame.Function, frame.File, frame.Line)
+	return Site{}
+}
+
+func resolve(pc uintptr) Site {
+	frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
+	line := Line(frame.Function, frame.File, frame.Line)
+	if line == "" || strings.HasSuffix(frame.Function, ".RoundTrip") {
+		return Site{}
+	}
+	return Site{line, shortFunction(frame.Function)}
 }

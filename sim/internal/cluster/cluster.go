@@ -7,11 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/squall/squall/sim/internal/seeded"
 	"github.com/squall/squall/sim/trace"
 )
 
 // Options configures a [Cluster].
 type Options struct {
+	// Seed decides how long each part takes, and its ties.
+	Seed uint64
 	// Nodes may be partial: a name is enough. With none there are three large
 	// ready nodes, node-1 to node-3.
 	Nodes []*corev1.Node
@@ -63,6 +66,7 @@ type Cluster struct {
 	api       API
 	host      Host
 	options   Options
+	random    *seeded.Streams
 	indexes   *indexes
 	machines  *machines
 	kubelet   *kubelet // nil if disabled
@@ -72,7 +76,7 @@ type Cluster struct {
 
 // New returns a cluster and writes nothing.
 func New(api API, host Host, o Options) *Cluster {
-	c := &Cluster{api: api, host: host, options: o, indexes: newIndexes()}
+	c := &Cluster{api: api, host: host, options: o, random: seeded.New(o.Seed), indexes: newIndexes()}
 	c.machines = newMachines(component{c, "kubelet"})
 	c.observers = []observer{c.indexes, c.machines}
 	for _, part := range parts {

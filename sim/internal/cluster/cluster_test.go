@@ -44,7 +44,7 @@ func stormyRun(t *testing.T, seed uint64) *world {
 	w := unstartedWorld(t, Options{}, seed)
 	require.NoError(t, w.Start())
 	w.refuse = func() error {
-		if w.random.IntN(3) == 0 {
+		if w.random.Of("test").IntN(3) == 0 {
 			return apierrors.NewInternalError(errors.New("the webhook is down"))
 		}
 		return nil

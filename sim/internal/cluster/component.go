@@ -138,9 +138,9 @@ func (c component) removeFinalizer(k kind, object trace.Object, finalizer string
 // timestamp is the time as the API stores it, in whole seconds.
 func (c *Cluster) timestamp() metav1.Time { return metav1.NewTime(c.host.Now().Truncate(time.Second)) }
 
-// between draws a duration from the run's seed.
-func (c *Cluster) between(low, high time.Duration) time.Duration {
-	return low + time.Duration(c.host.Rand().Int64N(int64(high-low)))
+// between draws a duration from the component's own stream.
+func (c component) between(low, high time.Duration) time.Duration {
+	return low + time.Duration(c.random.Of(c.actor).Int64N(int64(high-low)))
 }
 
 func (c *Cluster) reached(t time.Time) bool { return !c.host.Now().Before(t) }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"math/rand/v2"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,7 +36,6 @@ type API interface {
 // callback is made from inside another call.
 type Host interface {
 	Now() time.Time
-	Rand() *rand.Rand
 	// After runs f once d has passed.
 	After(d time.Duration, f func()) (cancel func())
 	// Unmodelled makes the run inconclusive, and Note only remarks. Each text is

@@ -102,7 +102,7 @@ func (c *Cluster) balance(service *corev1.Service, port int) (*corev1.Pod, int, 
 	if len(pods) == 0 {
 		return nil, 0, false
 	}
-	pod := pods[c.host.Rand().IntN(len(pods))]
+	pod := pods[c.random.Of("service", service.Namespace, service.Name).IntN(len(pods))]
 	return pod, portOn(pod, service, port), true
 }
 

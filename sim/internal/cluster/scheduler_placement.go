@@ -139,7 +139,7 @@ func (p *placement) best(nodes []*corev1.Node) *corev1.Node {
 	shunned := func(node *corev1.Node) bool {
 		return untolerated(p.pod, node, corev1.TaintEffectPreferNoSchedule) != nil
 	}
-	p.host.Rand().Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+	p.random.Of(p.actor).Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 	return slices.MinFunc(nodes, func(a, b *corev1.Node) int {
 		return cmp.Or(
 			falseFirst(shunned(a), shunned(b)),

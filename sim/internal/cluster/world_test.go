@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"container/heap"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -31,7 +30,6 @@ type world struct {
 	t      testing.TB
 	server *apiserver.Server
 	now    time.Time
-	random *rand.Rand
 	events events
 	queued int
 
@@ -116,11 +114,12 @@ func newWorld(t testing.TB, o Options) *world {
 }
 
 func unstartedWorld(t testing.TB, o Options, seed uint64) *world {
-	w := &world{t: t, now: epoch, random: rand.New(rand.NewPCG(seed, 0)), obstacles: map[levers.Stage]bool{}, refuse: func() error { return nil }}
+	w := &world{t: t, now: epoch, obstacles: map[levers.Stage]bool{}, refuse: func() error { return nil }}
 	api := &flakyAPI{w: w}
+	o.Seed = seed
 	w.Cluster = New(api, w, o)
 	w.server = apiserver.New(apiserver.Options{
-		Now: w.Now, Rand: w.random, OnUnmodelled: w.Unmodelled, OnNote: func(string) {},
+		Now: w.Now, Seed: seed, OnUnmodelled: w.Unmodelled, OnNote: func(string) {},
 		OnWrite: func(actor string, change *trace.Change) {
 			w.writes = append(w.writes, write{actor, w.now.Sub(epoch), change})
 			w.Observe(change)
@@ -135,7 +134,6 @@ func unstartedWorld(t testing.TB, o Options, seed uint64) *world {
 }
 
 func (w *world) Now() time.Time            { return w.now }
-func (w *world) Rand() *rand.Rand          { return w.random }
 func (w *world) Unmodelled(feature string) { w.unmodelled = append(w.unmodelled, feature) }
 func (w *world) Note(text string)          { w.notes = append(w.notes, text) }
 

@@ -3,7 +3,6 @@ package conformance
 import (
 	"cmp"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"slices"
 	"testing"
@@ -42,12 +41,12 @@ func simulatedControllers(t *testing.T, play func(*testing.T, *backend)) {
 	definitions, err := compiledDefinitions()
 	require.NoError(t, err)
 	synctest.Test(t, func(t *testing.T) {
-		h := &lazyHost{t: t, now: time.Now(), random: rand.New(rand.NewPCG(1, 2))}
+		h := &lazyHost{t: t, now: time.Now()}
 		var controllers *cluster.Cluster
 		var early []*trace.Change
 		observe := func(change *trace.Change) { early = append(early, change) }
 		h.server = apiserver.New(apiserver.Options{
-			Now: h.Now, Rand: h.random, CRDs: definitions, OnUnmodelled: h.Unmodelled,
+			Now: h.Now, CRDs: definitions, OnUnmodelled: h.Unmodelled,
 			OnWrite: func(_ string, change *trace.Change) { observe(change) },
 		})
 		controllers = cluster.New(h.server, h, cluster.Options{Disabled: []string{"scheduler", "kubelet", "volume-provisioner"}})
@@ -64,7 +63,6 @@ type lazyHost struct {
 	direct
 	t      *testing.T
 	now    time.Time
-	random *rand.Rand
 	timers []*hostTimer
 }
 
@@ -91,7 +89,6 @@ func (h *lazyHost) After(d time.Duration, f func()) func() {
 }
 
 func (h *lazyHost) Now() time.Time            { return h.now }
-func (h *lazyHost) Rand() *rand.Rand          { return h.random }
 func (h *lazyHost) Unmodelled(feature string) { h.t.Error("unmodelled:", feature) }
 func (h *lazyHost) Note(text string)          { h.t.Log(text) }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -40,7 +39,7 @@ func bareAPIServer(t *testing.T, play func(*testing.T, *backend)) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &backend{url: "http://squall.invalid", webhooks: http.NewServeMux(), webhookURL: "https://webhooks.invalid"}
 		server := apiserver.New(apiserver.Options{
-			Now: time.Now, Rand: rand.New(rand.NewPCG(1, 2)), CRDs: definitions, EagerManagedFields: true,
+			Now: time.Now, CRDs: definitions, EagerManagedFields: true,
 			OnUnmodelled: func(feature string) { t.Log("unmodelled:", feature) },
 			CallWebhook:  func(_, path string, review []byte) ([]byte, error) { return callInProcess(b.webhooks, path, review) },
 		})

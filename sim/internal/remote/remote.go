@@ -9,7 +9,6 @@ package remote
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"net/http"
 	"time"
 
@@ -72,7 +71,7 @@ func Start() (*Server, error) {
 // Attach reports every write so far and from now on, and installs the definitions.
 func (s *Server) Attach(hooks Hooks, definitions []*apiserver.CRD) error {
 	s.hooks = hooks
-	s.shadow = apiserver.New(apiserver.Options{Now: time.Now, Rand: rand.New(rand.NewPCG(0, 0))})
+	s.shadow = apiserver.New(apiserver.Options{Now: time.Now})
 	s.startWebhooks()
 	go s.etcd.follow(s.ctx, func() { hooks.Post(func() { s.absorb(author{}) }) })
 	s.catchUp(author{})
