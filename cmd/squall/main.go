@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/squall/squall/cmd/squall/internal/status"
+	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/suggest"
 )
 
@@ -72,7 +73,9 @@ func explainFlagError(command *cobra.Command, err error) error {
 }
 
 // say drops the error: with the terminal gone there is nowhere to report it.
-func say(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
+func say(w io.Writer, format string, args ...any) {
+	_, _ = io.WriteString(w, report.PrintableLines(fmt.Sprintf(format, args...)))
+}
 
 func addJSONFlag(command *cobra.Command) *bool {
 	return command.Flags().Bool("json", false, "print one JSON document")

@@ -22,36 +22,56 @@ func Files(path string) ([]string, error) {
 	if !info.IsDir() {
 		return []string{path}, nil
 	}
-	return filesBelow(path, []fs.FileInfo{info})
+	files, err := Below(path, func(name string) bool { return strings.HasPrefix(name, ".") })
+	return slices.DeleteFunc(files, func(file string) bool { return !isManifest(file) }), err
 }
 
-// filesBelow follows links, except one to a folder above, which would never end.
-func filesBelow(folder string, above []fs.FileInfo) ([]string, error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, plain(folder, err)
-	}
+func isManifest(file string) bool {
+	name := strings.ToLower(filepath.Base(file))
+	ending := filepath.Ext(name)
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, ending) &&
+		!slices.Contains([]string{"kustomization", "kustomizeconfig"}, strings.TrimSuffix(name, ending))
+}
+
+// Below returns the files in a folder and below it, sorted, less the files and folders whose
+// names are skipped. Unlike [filepath.WalkDir] it follows links, and it enters no folder twice.
+func Below(root string, skip func(name string) bool) ([]string, error) {
 	var files []string
-	for _, entry := range entries {
-		path, name := filepath.Join(folder, entry.Name()), strings.ToLower(entry.Name())
-		ending := filepath.Ext(name)
-		switch info, err := os.Stat(path); {
-		case strings.HasPrefix(name, "."):
-		case err == nil && info.IsDir():
-			if slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+	entered := map[string]bool{}
+	var enter func(folder string) error
+	enter = func(folder string) error {
+		target, err := realPath(folder)
+		if err != nil || entered[target] {
+			return err
+		}
+		entered[target] = true
+		entries, err := os.ReadDir(folder)
+		if err != nil {
+			return plain(folder, err)
+		}
+		for _, entry := range entries {
+			if skip(entry.Name()) {
 				continue
 			}
-			below, err := filesBelow(path, append(above, info))
-			if err != nil {
-				return nil, err
+			path := filepath.Join(folder, entry.Name())
+			if info, err := os.Stat(path); err != nil || !info.IsDir() {
+				files = append(files, path)
+			} else if err := enter(path); err != nil {
+				return err
 			}
-			files = append(files, below...)
-		case slices.Contains([]string{"kustomization", "kustomizeconfig"}, strings.TrimSuffix(name, ending)):
-		case slices.Contains([]string{".yaml", ".yml", ".json"}, ending):
-			files = append(files, path)
 		}
+		return nil
 	}
-	return files, nil
+	err := enter(root)
+	return files, err
+}
+
+func realPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
 }
 
 // furtherUp suggests the same path from a folder above, as a test runs in its package's folder.

@@ -115,7 +115,11 @@ func sampleSoak() Soak {
 			Mode: "exact", Steps: 1, Faults: 1, Story: Story(hasty.Trace, hasty.Violations[0]), Scenario: hasty.Scenario,
 		}},
 		Warnings: []Finding{{Invariant: "no-orphans", Message: hostile.Title, Count: 1, Story: hostile.Title, Scenario: hostile.Scenario}},
-		Faults:   []string{"throttle", "crash", "drain"}, Invariants: []string{"retry-after", "no-crash", "drain-finishes"},
+		Untried: Untried{
+			Abstained:    []Abstention{{"no-crash", "the run was cut short", 2}, {"drain-finishes", "no node was drained", 12000}},
+			RefusedSteps: []RefusedStep{{"edit widgets/a: " + markup, 93}}, RunsWithoutFault: 7988,
+		},
+		Faults: []string{"throttle", "crash", "drain"}, Invariants: []string{"retry-after", "no-crash", "drain-finishes"},
 		Fired: map[string]int{"throttle": 4000, "crash": 12}, Judged: map[string]int{"retry-after": 3900, "no-crash": 12000},
 		Matrix: map[string]map[string]int{"throttle": {"retry-after": 3900, "no-crash": 4000}, "crash": {"no-crash": 12}},
 	}

@@ -30,7 +30,7 @@ var (
 )
 
 var templates = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"count": count, "counted": counted, "duration": duration, "lines": printableLines}
+	functions := template.FuncMap{"count": count, "counted": counted, "duration": duration, "lines": PrintableLines}
 	return template.Must(template.New("").Funcs(functions).ParseFS(web, "web/*.html"))
 })
 
@@ -47,7 +47,7 @@ type page[T any] struct {
 func writePage[T any](w io.Writer, name, title string, scripts, styles []string, body T) error {
 	script, style := joinFiles(scripts), joinFiles(styles)
 	return templates().ExecuteTemplate(w, name, page[T]{
-		Title: printable(title), Script: template.JS(script), Style: template.CSS(style), Body: body,
+		Title: Printable(title), Script: template.JS(script), Style: template.CSS(style), Body: body,
 		Policy: fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; base-uri 'none'; form-action 'none'", hashSource(script), hashSource(style)),
 	})
 }
@@ -146,7 +146,7 @@ func (r Run) redacted() Run {
 func newRunView(run Run) (runView, error) {
 	run = run.redacted()
 	t := run.Trace
-	view := runView{Title: printable(run.Title), Verdict: run.Verdict, Facts: facts(t), Inconclusive: run.Inconclusive, Scenario: run.Scenario, Replay: run.Replay}
+	view := runView{Title: Printable(run.Title), Verdict: run.Verdict, Facts: facts(t), Inconclusive: run.Inconclusive, Scenario: run.Scenario, Replay: run.Replay}
 	for _, v := range run.Violations {
 		view.Stories = append(view.Stories, newStoryView(t, "violation", v))
 	}
@@ -175,7 +175,7 @@ func facts(t *trace.Trace) []string {
 
 func newStoryView(t *trace.Trace, kind string, v trace.Violation) storyView {
 	told := toldEvents(t, v)
-	view := storyView{Kind: kind, Invariant: printable(v.Invariant), Message: printable(v.Message), Moment: -1, Rows: storyRows(t, storyLines(t, v))}
+	view := storyView{Kind: kind, Invariant: Printable(v.Invariant), Message: Printable(v.Message), Moment: -1, Rows: storyRows(t, storyLines(t, v))}
 	if len(told) > 0 {
 		view.Moment = told[len(told)-1]
 	}
@@ -187,8 +187,8 @@ func storyRows(t *trace.Trace, lines []line) []storyRow {
 	rows := make([]storyRow, len(lines))
 	for i, l := range lines {
 		rows[i] = storyRow{
-			Seq: l.event.Seq, Time: clock(l.event.At-start) + fmt.Sprintf("%02d", (l.event.At-start).Abs().Milliseconds()%100), Type: string(l.event.Type), Label: printable(l.label), Source: printable(l.source),
-			Text: clip(printable(l.text), 2*maxText), Below: l.below, Aside: l.aside,
+			Seq: l.event.Seq, Time: clock(l.event.At-start) + fmt.Sprintf("%02d", (l.event.At-start).Abs().Milliseconds()%100), Type: string(l.event.Type), Label: Printable(l.label), Source: Printable(l.source),
+			Text: clip(Printable(l.text), 2*maxText), Below: l.below, Aside: l.aside,
 		}
 	}
 	return rows

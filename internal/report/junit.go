@@ -45,7 +45,7 @@ type junitProblem struct {
 }
 
 func problem(kind, message, text string) *junitProblem {
-	return &junitProblem{Message: printable(message), Type: printable(kind), Text: printableLines(text)}
+	return &junitProblem{Message: Printable(message), Type: Printable(kind), Text: PrintableLines(text)}
 }
 
 // JUnit writes JUnit XML. A soak is a suite with a case for each finding and for each
@@ -73,7 +73,7 @@ func JUnit(w io.Writer, soaks []Soak, runs []Run) error {
 func (r *junitReport) add(suite junitSuite) {
 	for i := range suite.Cases {
 		c := &suite.Cases[i]
-		c.Class, c.Name, c.Output = suite.Name, printable(c.Name), printableLines(c.Output)
+		c.Class, c.Name, c.Output = suite.Name, Printable(c.Name), PrintableLines(c.Output)
 		r.count(c)
 		suite.count(c)
 	}
@@ -132,16 +132,25 @@ func soakSuite(s soakView) junitSuite {
 	}
 	for _, invariant := range s.Columns {
 		if !failed[invariant.Name] {
-			suite.Cases = append(suite.Cases, junitCase{Name: invariant.Name, Output: "judged in " + counted(invariant.Runs, "run") + "\n"})
+			suite.Cases = append(suite.Cases, junitCase{Name: invariant.Name, Output: "judged in " + counted(invariant.Runs, "run") + "\n" + s.abstentions(invariant.Name)})
 		}
 	}
 	for _, name := range s.NeverJudged {
 		if !failed[name] {
-			suite.Cases = append(suite.Cases, junitCase{Name: name, Skipped: problem("", "no run gave it anything to judge", "")})
+			suite.Cases = append(suite.Cases, junitCase{Name: name, Skipped: problem("", "it judged no run", s.abstentions(name))})
 		}
 	}
 	suite.Cases = slices.Concat(suite.Cases, soakHealth(s))
 	return suite
+}
+
+func (s soakView) abstentions(invariant string) (text string) {
+	for _, a := range s.Abstained {
+		if a.Invariant == invariant {
+			text += Printable(a.String()) + "\n"
+		}
+	}
+	return text
 }
 
 // soakHealth judges the soak itself.
@@ -153,8 +162,8 @@ func soakHealth(s soakView) []junitCase {
 	for _, f := range s.Warnings {
 		runs.Output += fmt.Sprintf("warning in %s: %s: %s\n", counted(f.Count, "run"), f.Invariant, f.Message)
 	}
-	for _, gap := range s.Gaps() {
-		runs.Output += gap + "\n"
+	for _, line := range slices.Concat(s.Gaps(), s.Lines(mostUntried)) {
+		runs.Output += line + "\n"
 	}
 	if doubt := s.doubt(); doubt != "" {
 		runs.Error = problem(Inconclusive, doubt, runs.Output)

@@ -231,8 +231,8 @@ func clock(d time.Duration) string {
 	return s
 }
 
-// printable escapes what would move a terminal's cursor or reorder its text.
-func printable(s string) string {
+// Printable escapes what would move a terminal's cursor or reorder its text.
+func Printable(s string) string {
 	var b strings.Builder
 	for _, r := range s {
 		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
@@ -257,7 +257,7 @@ func layout(t *trace.Trace, lines []line) string {
 	timeWidth, kindWidth, textWidth := 0, labelWidth, 0
 	for i := range lines {
 		l := &lines[i]
-		l.label, l.text, l.source = printable(l.label), clip(printable(l.text), maxText), printable(l.source)
+		l.label, l.text, l.source = Printable(l.label), clip(Printable(l.text), maxText), Printable(l.source)
 		timeWidth, kindWidth = max(timeWidth, len(clock(l.event.At-start))), max(kindWidth, utf8.RuneCountInString(l.label))
 		if n := utf8.RuneCountInString(l.text); n <= alignText {
 			textWidth = max(textWidth, n)
@@ -274,7 +274,7 @@ func layout(t *trace.Trace, lines []line) string {
 		}
 		row(at, l.label, l.text, l.source)
 		for _, text := range l.below {
-			row("", "", "  "+clip(printable(text), maxText), "")
+			row("", "", "  "+clip(Printable(text), maxText), "")
 		}
 	}
 	return b.String()
@@ -292,11 +292,11 @@ func rounded(d time.Duration) time.Duration {
 	}
 }
 
-// printableLines is [printable] for a text that may have several lines, and tabs.
-func printableLines(text string) string {
+// PrintableLines is [Printable] for a text that may have several lines, and tabs.
+func PrintableLines(text string) string {
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(text), "\n")
 	for i := range lines {
-		lines[i] = printable(lines[i])
+		lines[i] = Printable(lines[i])
 	}
 	return strings.Join(lines, "\n")
 }

@@ -47,6 +47,7 @@ type Soak struct {
 	Repeated           int
 	DigestMismatches   []uint64
 	Findings, Warnings []Finding
+	Untried
 	// Faults and Invariants name all that are known, so that the report can say
 	// which were never reached.
 	Faults, Invariants []string

@@ -69,14 +69,14 @@ func (s Soak) Gaps() []string {
 	const mostIndexes = 64
 	var gaps []string
 	for _, name := range s.Unfinished {
-		gaps = append(gaps, printable("unfinished: "+name))
+		gaps = append(gaps, Printable("unfinished: "+name))
 	}
 	for _, m := range s.MissingShards {
 		indexes := strings.Trim(fmt.Sprint(m.Indexes[:min(len(m.Indexes), mostIndexes)]), "[]")
 		if more := len(m.Indexes) - mostIndexes; more > 0 {
 			indexes += " and " + count(more) + " more"
 		}
-		gaps = append(gaps, printable(fmt.Sprintf("missing from the %d shards of %s: %s", m.Count, m.Subject, indexes)))
+		gaps = append(gaps, Printable(fmt.Sprintf("missing from the %d shards of %s: %s", m.Count, m.Subject, indexes)))
 	}
 	return gaps
 }
@@ -97,7 +97,8 @@ func SoakHTML(w io.Writer, s Soak) error {
 }
 
 func newSoakView(s Soak) soakView {
-	s.Title, s.Findings, s.Warnings = printable(cmp.Or(s.Title, "soak")), redactFindings(s.Findings), redactFindings(s.Warnings)
+	s.Title, s.Findings, s.Warnings = Printable(cmp.Or(s.Title, "soak")), redactFindings(s.Findings), redactFindings(s.Warnings)
+	s.Untried = s.Sorted()
 	v := soakView{Soak: s}
 	for _, reason := range slices.Sorted(maps.Keys(s.Inconclusive)) {
 		v.Reasons = append(v.Reasons, tally{reason, s.Inconclusive[reason]})

@@ -24,7 +24,7 @@ func Story(t *trace.Trace, v trace.Violation) string {
 
 // tell is [Story] for what is already redacted.
 func tell(t *trace.Trace, v trace.Violation) string {
-	headline := printable(v.Invariant+": "+v.Message) + "\n"
+	headline := Printable(v.Invariant+": "+v.Message) + "\n"
 	if lines := storyLines(t, v); len(lines) > 0 {
 		return headline + "\n" + layout(t, lines)
 	}

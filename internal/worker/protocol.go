@@ -72,6 +72,8 @@ type Suite struct {
 	Exact      bool     `json:"exact"`
 	Faults     []string `json:"faults"`
 	Invariants []string `json:"invariants"`
+	// Inputs is a digest of what the suite reads from files: samples, CRDs and manifests to install.
+	Inputs string `json:"inputs,omitempty"`
 }
 
 // Result is one run, less its trace.
@@ -79,6 +81,10 @@ type Result struct {
 	Simulated time.Duration  `json:"simulated"`
 	Fired     map[string]int `json:"fired,omitempty"`
 	Judged    []string       `json:"judged,omitempty"`
+	// Abstained has the invariants that stepped aside, each with its reason as the Message.
+	Abstained []Problem `json:"abstained,omitempty"`
+	// Refused has a line for each step that the API server refused.
+	Refused []string `json:"refused,omitempty"`
 	// Reconciled is true if the operator wrote in answer to the workload. If it did
 	// not, Complaint may say why.
 	Reconciled bool   `json:"reconciled,omitempty"`
@@ -107,7 +113,7 @@ type Sample struct {
 	Reason   string `json:"reason,omitempty"`
 }
 
-// Problem is a violation or a warning.
+// Problem is a violation, a warning or an abstention.
 type Problem struct {
 	Invariant string `json:"invariant"`
 	Cause     string `json:"cause,omitempty"`

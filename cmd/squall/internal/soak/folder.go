@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/squall/squall/internal/atomicfile"
+	"github.com/squall/squall/internal/manifest"
 )
 
 const (
@@ -24,6 +25,8 @@ const (
 	// RecordFile marks a folder as a soak's.
 	RecordFile = "soak.json"
 	lockFile   = ".lock"
+
+	inputsInWords = "the suite's samples, CRDs or manifests"
 )
 
 // claim returns the unfinished soak under out that is the same search as fresh, or
@@ -63,15 +66,18 @@ func (r *Record) passedOver(out string) []string {
 	entries, _ := os.ReadDir(out) // claim has read it
 	for _, entry := range entries {
 		dir := filepath.Join(out, entry.Name())
-		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), r.prefix()+"-seed") {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() || !strings.HasPrefix(entry.Name(), r.prefix()+"-seed") {
 			continue
 		}
 		switch earlier, err := Load(dir); {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			reasons = append(reasons, fmt.Sprintf("leaving alone %v", err))
-		case !earlier.Finished && earlier.Build != r.Build && reflect.DeepEqual(earlier.Plan, r.Plan):
+		case earlier.Finished || !reflect.DeepEqual(earlier.Plan, r.Plan):
+		case earlier.Build != r.Build:
 			reasons = append(reasons, fmt.Sprintf("leaving alone %s: another build began it, and its runs say nothing of this one", dir))
+		case slices.EqualFunc(earlier.Suites, r.Suites, sameSuite) && !slices.EqualFunc(earlier.Suites, r.Suites, sameInputs):
+			reasons = append(reasons, fmt.Sprintf("leaving alone %s: %s have changed since it began", dir, inputsInWords))
 		}
 	}
 	return reasons
@@ -81,15 +87,22 @@ func (r *Record) passedOver(out string) []string {
 // passed r's limits was a longer search, and must not answer for this one.
 func (r *Record) continuing(dir string) *Record {
 	earlier, err := Load(dir)
-	sameSuite := func(a, b *Suite) bool { return a.Package == b.Package && a.ID == b.ID }
 	if err != nil || earlier.Finished || earlier.Build != r.Build || !reflect.DeepEqual(earlier.Plan, r.Plan) ||
-		!slices.EqualFunc(earlier.Suites, r.Suites, sameSuite) || earlier.Limits != r.Limits && earlier.reached(r.Limits) {
+		!slices.EqualFunc(earlier.Suites, r.Suites, sameSuite) || !slices.EqualFunc(earlier.Suites, r.Suites, sameInputs) ||
+		earlier.Limits != r.Limits && earlier.reached(r.Limits) {
 		return nil
 	}
 	for _, g := range slices.Concat(earlier.Findings, earlier.Inconclusive) {
 		g.unsaved = g.File != "" && g.Scenario != readText(earlier.path(g))
 	}
 	return earlier
+}
+
+func sameSuite(a, b *Suite) bool { return a.Package == b.Package && a.ID == b.ID }
+
+// sameInputs cannot tell for a record from a release that kept no digest.
+func sameInputs(earlier, now *Suite) bool {
+	return earlier.Inputs == "" || earlier.Inputs == now.Inputs
 }
 
 func readText(path string) string {
@@ -165,9 +178,11 @@ func Load(dir string) (*Record, error) {
 		return nil, err
 	}
 	r, err := parseRecord(file, data)
-	if err == nil {
-		r.Dir = dir
+	if err != nil {
+		return nil, err
 	}
+	r.Dir = dir
+	r.folder, err = os.Stat(dir)
 	return r, err
 }
 
@@ -207,16 +222,22 @@ func (r *Record) whole() bool {
 	})
 }
 
-// Find returns the soaks in a folder, at any depth.
+// Find returns the soaks in a folder, at any depth and behind any link.
 func Find(root string) ([]*Record, error) {
+	files, err := manifest.Below(root, func(string) bool { return false })
+	if err != nil {
+		return nil, err
+	}
 	var records []*Record
-	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() != RecordFile {
-			return err
+	for _, file := range files {
+		if filepath.Base(file) != RecordFile {
+			continue
 		}
-		record, err := Load(filepath.Join(root, filepath.FromSlash(path.Dir(name))))
+		record, err := Load(filepath.Dir(file))
+		if err != nil {
+			return nil, err
+		}
 		records = append(records, record)
-		return err
-	})
-	return records, err
+	}
+	return records, nil
 }

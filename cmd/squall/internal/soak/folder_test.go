@@ -64,6 +64,9 @@ func TestOnlyTheSameUnfinishedSearchGoesOn(t *testing.T) {
 		"failing fast":            {func(_, r *Record) { r.Plan.FailFast = true }, false},
 		"another build":           {func(_, r *Record) { r.Build = "2" }, false},
 		"another suite":           {func(_, r *Record) { r.Suites[0].ID = "Other" }, false},
+		"changed samples":         {func(e, r *Record) { e.Suites[0].Inputs, r.Suites[0].Inputs = "a", "b" }, false},
+		"the same samples":        {func(e, r *Record) { e.Suites[0].Inputs, r.Suites[0].Inputs = "a", "a" }, true},
+		"no digest of samples":    {func(_, r *Record) { r.Suites[0].Inputs = "a" }, true},
 		"another format's folder": {func(e, _ *Record) { e.Version++ }, false},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,6 +3,7 @@ package soak
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -15,7 +16,10 @@ import (
 // or warning of its own, as a race may give it. It then comes last, and adds only those.
 func Distinct(records []*Record) []*Record {
 	var kept, duplicates []*Record
-	for _, r := range records {
+	for i, r := range records {
+		if slices.ContainsFunc(records[:i], func(earlier *Record) bool { return os.SameFile(earlier.folder, r.folder) }) {
+			continue // named twice, or reached through a link
+		}
 		at := slices.IndexFunc(kept, r.sameSearch)
 		if at < 0 {
 			kept = append(kept, r)
@@ -80,7 +84,7 @@ func missingShards(records []*Record) []report.MissingShards {
 func (r *Record) suiteNames() []string {
 	var names []string
 	for _, suite := range r.Suites {
-		names = append(names, suite.Package+" "+suite.ID)
+		names = append(names, suite.Package+" "+suite.ID+" "+suite.Inputs)
 	}
 	return names
 }
@@ -120,6 +124,7 @@ func Merge(records []*Record, squall []string) report.Soak {
 func (r *Record) addTotals(to *report.Soak) {
 	to.Runs, to.Wall, to.Repeated = to.Runs+r.Runs(), to.Wall+r.Wall, to.Repeated+r.Repeated
 	to.SimulatedSeconds += r.SimulatedSeconds
+	to.Add(r.Untried)
 	if !r.Finished {
 		to.Unfinished = append(to.Unfinished, r.Dir)
 	}
@@ -152,7 +157,7 @@ func addCounts(to, from map[string]int) {
 	}
 }
 
-func union(list []string, more ...string) []string {
+func union[T comparable](list []T, more ...T) []T {
 	for _, item := range more {
 		if !slices.Contains(list, item) {
 			list = append(list, item)

@@ -9,6 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/words"
 )
 
@@ -62,7 +63,7 @@ func OnTerminal(w io.Writer) bool {
 
 func (p *progress) say(format string, args ...any) {
 	p.end()
-	_, _ = fmt.Fprintf(p.out, format+"\n", args...)
+	_, _ = fmt.Fprintln(p.out, report.Printable(fmt.Sprintf(format, args...)))
 }
 
 func (p *progress) update() {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/worker"
 	"github.com/squall/squall/scenarios"
 )
@@ -49,6 +51,7 @@ type Record struct {
 	DifferedSeeds []uint64 `json:"differedSeeds,omitempty"`
 	// WorkersLost counts the workers that died, hung or were killed over a run.
 	WorkersLost int `json:"workersLost"`
+	report.Untried
 
 	Findings     []*Group `json:"findings"`
 	Inconclusive []*Group `json:"inconclusive"`
@@ -56,6 +59,8 @@ type Record struct {
 
 	// Dir is where the folder is now.
 	Dir string `json:"-"`
+	// folder tells one folder under two names from two folders.
+	folder fs.FileInfo
 	// duplicate means that another soak counts these runs, so only the findings matter.
 	duplicate bool
 }
@@ -156,6 +161,7 @@ func (r *Record) tally(suite *Suite, seed uint64, o outcome) {
 	suite.addSamples(o.Samples)
 	r.SimulatedSeconds += o.Simulated.Seconds()
 	r.WorkersLost += o.workersLost
+	r.Add(o.untried())
 	for _, invariant := range o.Judged {
 		r.Judged[invariant]++
 	}
@@ -176,6 +182,22 @@ func (r *Record) tally(suite *Suite, seed uint64, o outcome) {
 			r.DifferedSeeds = append(r.DifferedSeeds, seed)
 		}
 	}
+}
+
+// untried counts the run once for each line, however often it has that line.
+func (o outcome) untried() report.Untried {
+	var u report.Untried
+	for _, p := range o.Abstained {
+		u.Abstained = union(u.Abstained, report.Abstention{Invariant: p.Invariant, Reason: p.Message, Runs: 1})
+	}
+	for _, step := range o.Refused {
+		u.RefusedSteps = union(u.RefusedSteps, report.RefusedStep{Step: step, Runs: 1})
+	}
+	// A worker that died did not say what fired.
+	if len(o.Fired) == 0 && !o.fatal {
+		u.RunsWithoutFault = 1
+	}
+	return u
 }
 
 func (s *Suite) addSamples(samples map[string]worker.Sample) {

@@ -80,7 +80,11 @@ func (s *slot) hire(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if _, err = p.await(ctx); err == nil {
+		reply, err := p.await(ctx)
+		if err == nil && reply.Suite.Inputs != s.lane.Inputs {
+			err = errors.New(inputsInWords + " changed during the soak; put them back to go on, or run it again to start afresh")
+		}
+		if err == nil {
 			s.process = p
 			return nil
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/squall/squall/internal/words"
 )
 
-// mostShown bounds the warnings and the reasons for inconclusive runs in the text. Findings are all told.
+// mostShown bounds each list in the text, except that findings are all told.
 const mostShown = 8
 
 // Summary is a soak's result, as --json prints it.
@@ -40,6 +40,7 @@ type Summary struct {
 	Warnings         []Finding `json:"warnings"`
 	// Untested says why suites proved nothing, though their runs passed.
 	Untested []string `json:"untested"`
+	report.Untried
 
 	record *Record
 }
@@ -69,7 +70,7 @@ func (r *Record) Summary(squall []string) Summary {
 		SimulatedSeconds: r.SimulatedSeconds, WallSeconds: r.Wall.Seconds(),
 		Repeated: r.Repeated, DigestMismatches: append([]uint64{}, r.DifferedSeeds...), WorkersLost: r.WorkersLost,
 		Findings: r.findings(r.Findings, squall), InconclusiveRuns: r.findings(r.Inconclusive, squall), Warnings: r.findings(r.Warnings, squall),
-		Untested: r.untested(), record: r,
+		Untested: r.untested(), Untried: r.Sorted(), record: r,
 	}
 	if len(s.Findings) > 0 {
 		s.Verdict = report.Fail
@@ -181,14 +182,14 @@ func (s Summary) String() string {
 	if more := max(len(s.InconclusiveRuns)-mostShown, 0) + max(len(s.Warnings)-mostShown, 0); more > 0 {
 		fmt.Fprintf(&text, "--json and `squall report` have %d more of these\n", more)
 	}
-	for _, reason := range s.Untested {
-		text.WriteString(reason + "\n")
+	for _, line := range slices.Concat(s.Lines(mostShown), s.Untested) {
+		text.WriteString(line + "\n")
 	}
 	if r := s.record; r.Differed > 0 {
 		fmt.Fprintf(&text, "%d of %s gave another digest when repeated, so findings may not replay; look for state that outlives a run: seeds %s\n",
 			r.Differed, words.Count(r.Repeated, "run"), strings.Trim(fmt.Sprint(r.DifferedSeeds), "[]"))
 	}
-	return text.String() + s.totals()
+	return report.PrintableLines(text.String()) + s.totals()
 }
 
 func commonest(all []Finding) []Finding {

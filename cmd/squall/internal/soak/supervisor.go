@@ -145,6 +145,7 @@ func (s *supervisor) newRecord(ctx context.Context) (_ *Record, err error) {
 func (s *supervisor) adopt(r *Record) {
 	s.record, s.began = r, time.Now().Add(-r.Wall)
 	for i, l := range s.lanes {
+		r.Suites[i].Inputs = l.Inputs // which an older record lacks
 		l.Suite, l.issued, l.quota = r.Suites[i], r.Suites[i].Runs, math.MaxInt
 		if runs := s.Limits.Runs; runs > 0 {
 			l.quota = (runs + len(s.lanes) - 1 - i) / len(s.lanes)
