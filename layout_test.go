@@ -16,6 +16,9 @@ import (
 
 const module = "github.com/squall/squall/"
 
+// sparkPrograms sit with the catalog, but like the operator they know nothing of the simulator.
+const sparkPrograms = "scenarios/catalog/internal/spark/programs"
+
 // layers go from the top down, and imports point only down. A package belongs to
 // the longest entry that it is in.
 var layers = []string{
@@ -33,12 +36,12 @@ var layers = []string{
 	"sim/trace",
 	"internal/glob",
 	"internal/redact",
-	"internal/spark",
+	sparkPrograms,
 	"operator",
 }
 
 // embedded is what Squall tests itself on.
-var embedded = []string{"internal/spark", "operator"}
+var embedded = []string{sparkPrograms, "operator"}
 
 func layerOf(pkg string) int {
 	found := -1

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"pgregory.net/rapid"
 
-	"github.com/squall/squall/internal/even"
 	"github.com/squall/squall/internal/manifest"
+	"github.com/squall/squall/scenarios/internal/even"
 	"github.com/squall/squall/sim"
 )
 

@@ -36,4 +36,4 @@ if [ -z "${SQUALL:-}" ]; then
 	SQUALL=$PWD/bin/squall
 fi
 PATH=$cache/$kubectl/bin:$PATH JAVA_HOME=$cache/openjdk-11 SQUALL=$SQUALL SQUALL_REAL_CLIENTS=$cache \
-	go test -count=1 -v "$@" ./internal/realclients
+	go test -count=1 -v "$@" ./cmd/squall/internal/realclients

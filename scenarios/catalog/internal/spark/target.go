@@ -1,4 +1,5 @@
-// Package spark wires the embedded Spark operator and its programs into a suite.
+// Package spark wires the embedded Spark operator and its programs into a suite. Below it are
+// Spark's own programs, and the invariants that only Spark has.
 package spark
 
 import (
@@ -13,14 +14,14 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	programs "github.com/squall/squall/internal/spark"
-	programdefects "github.com/squall/squall/internal/spark/defects"
 	"github.com/squall/squall/operator"
 	"github.com/squall/squall/operator/api"
 	operatordefects "github.com/squall/squall/operator/defects"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/scenarios/catalog/internal/spark/invariants"
+	"github.com/squall/squall/scenarios/catalog/internal/spark/programs"
+	programdefects "github.com/squall/squall/scenarios/catalog/internal/spark/programs/defects"
 	"github.com/squall/squall/scenarios/catalog/internal/target"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"

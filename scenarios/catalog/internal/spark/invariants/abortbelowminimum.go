@@ -1,9 +1,9 @@
 package invariants
 
 import (
-	"github.com/squall/squall/internal/spark/facts"
 	"github.com/squall/squall/internal/words"
 	"github.com/squall/squall/properties"
+	"github.com/squall/squall/scenarios/catalog/internal/spark/programs/facts"
 )
 
 func checkAbortBelowMinimum(e *properties.Evidence) {

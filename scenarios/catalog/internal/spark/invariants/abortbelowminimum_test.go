@@ -1,7 +1,7 @@
 package invariants
 
 import (
-	"github.com/squall/squall/internal/spark/facts"
+	"github.com/squall/squall/scenarios/catalog/internal/spark/programs/facts"
 	"testing"
 )
 

@@ -3,8 +3,8 @@ package invariants
 import (
 	"slices"
 
-	"github.com/squall/squall/internal/spark/facts"
 	"github.com/squall/squall/properties"
+	"github.com/squall/squall/scenarios/catalog/internal/spark/programs/facts"
 	"github.com/squall/squall/sim/trace"
 )
 

@@ -4,8 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/squall/squall/internal/spark/facts"
 	"github.com/squall/squall/properties"
+	"github.com/squall/squall/scenarios/catalog/internal/spark/programs/facts"
 	"github.com/squall/squall/sim/trace"
 )
 

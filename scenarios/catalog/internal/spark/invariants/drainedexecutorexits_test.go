@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/squall/squall/internal/spark/facts"
+	"github.com/squall/squall/scenarios/catalog/internal/spark/programs/facts"
 	"github.com/squall/squall/sim/trace"
 )
 

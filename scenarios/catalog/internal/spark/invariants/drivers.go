@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/squall/squall/internal/spark/facts"
+	"github.com/squall/squall/scenarios/catalog/internal/spark/programs/facts"
 	"github.com/squall/squall/sim/trace"
 )
 

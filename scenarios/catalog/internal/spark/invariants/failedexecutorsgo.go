@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/squall/squall/internal/spark/facts"
 	"github.com/squall/squall/properties"
+	"github.com/squall/squall/scenarios/catalog/internal/spark/programs/facts"
 	"github.com/squall/squall/sim/trace"
 )
 

@@ -1,8 +1,8 @@
 package invariants
 
 import (
-	"github.com/squall/squall/internal/spark/facts"
 	"github.com/squall/squall/properties"
+	"github.com/squall/squall/scenarios/catalog/internal/spark/programs/facts"
 	"github.com/squall/squall/sim/trace"
 )
 

@@ -11,11 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/squall/squall/internal/spark/facts"
 	"github.com/squall/squall/internal/tracetest"
 	"github.com/squall/squall/operator"
 	"github.com/squall/squall/operator/api"
 	"github.com/squall/squall/properties"
+	"github.com/squall/squall/scenarios/catalog/internal/spark/programs/facts"
 	"github.com/squall/squall/sim/trace"
 )
 
