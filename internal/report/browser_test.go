@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/internal/tracetest"
 	"github.com/squall/squall/sim/trace"
@@ -24,11 +25,15 @@ func TestPagesInChromium(t *testing.T) {
 		{"keyboard", keyboardWorks},
 		{"filters", filtersWork},
 		{"seen and true", knowledgeFollowsListsAndRestarts},
+		{"a conflict", conflictShowsTheStateThatWasSent},
+		{"menus", menusKeepTheirKeys},
+		{"back", backReturnsToTheChosenRun},
 		{"themes and widths", themesAndWidthsWork},
 		{"markup stays text", markupStaysText},
 		{"several runs", chooserWorks},
 		{"100,000 events", longRunWorks},
 		{"soak", soakPageWorks},
+		{"wide matrix", matrixUsesAWideWindow},
 	} {
 		t.Run(check.name, func(t *testing.T) {
 			b.TB, b.complaints = t, nil
@@ -187,6 +192,61 @@ func knowledgeFollowsListsAndRestarts(b *browser) {
 	}
 }
 
+func conflictShowsTheStateThatWasSent(b *browser) {
+	t := tracetest.New()
+	watching, pod := t.Watch(tracetest.Operator, pods), tracetest.Pod("p", nil)
+	unwatched := tracetest.Custom("example.com/v1", "Widget", "w")
+	read := t.Put(trace.User, unwatched)
+	t.Call(trace.Call{Verb: "get", Ref: read.Change.Ref}, trace.Reply{Code: 200, Objects: []trace.Version{read.Change.Version}})
+	t.Put(trace.User, tracetest.Set(unwatched, "status", "{phase: Done}"))
+	old := t.Put(trace.User, pod)
+	t.Deliver(watching, old)
+	pod.Status.Phase = corev1.PodRunning
+	t.Deliver(watching, t.Put("kubelet", pod))
+	caughtUp := last(t)
+	body := fmt.Appendf(nil, `{"metadata":{"resourceVersion":"%d"}}`, old.Change.Revision)
+	t.Call(trace.Call{Verb: "update", Ref: old.Change.Ref, Body: body}, trace.Reply{Code: 409, Reason: "Conflict"})
+	b.open(Run{Trace: t.Trace(), Violations: []trace.Violation{{Events: []int{caughtUp, last(t)}}}})
+	assert.Regexp(b, `(?s)Call\s+update pods/p\s+Namespace\s+default.*behind on 1 of 1 object`, b.text("#inspector"))
+	b.press("p")
+	assert.Contains(b, b.text("#inspector"), "up to date", "it does not watch widgets")
+}
+
+func menusKeepTheirKeys(b *browser) {
+	b.open(hastyRun())
+	story := b.text("#range")
+	b.eval(`$("#lane").focus()`)
+	b.press("0")
+	// In an open menu, the key goes to an option.
+	b.eval(`$("#lane option").dispatchEvent(new KeyboardEvent("keydown", {key: "0", bubbles: true}))`)
+	assert.Equal(b, story, b.text("#range"))
+}
+
+func backReturnsToTheChosenRun(b *browser) {
+	b.open(Run{Title: "calm", Trace: hastyRun().Trace}, hastyRun())
+	b.eval(`$("#chooser").focus()`)
+	b.press("ArrowDown")
+	b.awaitRun()
+	b.eval(`addEventListener("unload", () => {})`) // so that Back loads the page again
+	b.visit(b.save(func(w io.Writer) error { return SoakHTML(w, sampleSoak()) }))
+	b.call("Runtime.evaluate", object{"expression": "history.back()"}, nil)
+	b.awaitLoad()
+	b.awaitRun()
+	assert.Equal(b, "fail: hasty", b.eval(`$("#chooser").value`))
+	assert.NotContains(b, b.text("#runs"), "Every invariant held")
+}
+
+func matrixUsesAWideWindow(b *browser) {
+	soak := sampleSoak()
+	for i := range 33 {
+		soak.Matrix["throttle"][fmt.Sprint("invariant-", i)] = 4000
+	}
+	b.visit(b.save(func(w io.Writer) error { return SoakHTML(w, soak) }))
+	b.resize(1920, 1080)
+	assert.Equal(b, b.number(`$(".scroller").clientWidth`), b.number(`$(".scroller").scrollWidth`))
+	assert.LessOrEqual(b, b.number("document.documentElement.scrollWidth"), 1920.0)
+}
+
 func themesAndWidthsWork(b *browser) {
 	b.open(hastyRun())
 	background := func() string { return b.eval("getComputedStyle(document.body).backgroundColor") }
@@ -197,8 +257,9 @@ func themesAndWidthsWork(b *browser) {
 	b.screenshot("run-dark")
 	b.press("t")
 	assert.Equal(b, light, background())
-	for _, width := range []int{1024, 390} {
-		b.resize(width, 1400)
+	for _, width := range []int{1024, 900, 390} {
+		b.resize(width, 700)
+		assert.Less(b, b.number(`$("#inspector h2").getBoundingClientRect().bottom`), 700.0, "the inspector is in sight")
 		assert.LessOrEqual(b, b.number("document.documentElement.scrollWidth"), float64(width))
 	}
 	b.screenshot("run-narrow")
@@ -262,6 +323,10 @@ func soakPageWorks(b *browser) {
 	assert.Regexp(b, `(?s)never fired\s+drain\s.*judge\s+drain-finishes\s*$`, b.text("#never"))
 	assert.Regexp(b, `crash\s+12\s+0\s+12`, b.text("#matrix"))
 	assert.Contains(b, b.text(".warning h3"), markup)
+	assert.Contains(b, b.text(".finding"), "Run the replay command in /src/operator.")
+	b.click(".scenario summary")
+	b.click(".scenario .copy")
+	assert.Contains(b, b.eval("getSelection()"), "kind: Scenario")
 	assert.Equal(b, "1", b.eval(`document.querySelectorAll("img, script").length`))
 	b.resize(390, 800)
 	assert.LessOrEqual(b, b.number("document.documentElement.scrollWidth"), 390.0)

@@ -141,6 +141,11 @@ func (b *browser) save(write func(io.Writer) error) string {
 func (b *browser) visit(address string) {
 	b.Helper()
 	b.call("Page.navigate", object{"url": address}, nil)
+	b.awaitLoad()
+}
+
+func (b *browser) awaitLoad() {
+	b.Helper()
 	for m := b.receive(); m.Method != "Page.loadEventFired"; {
 		m = b.receive()
 	}

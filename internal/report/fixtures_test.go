@@ -113,6 +113,7 @@ func sampleSoak() Soak {
 		Findings: []Finding{{
 			Invariant: "retry-after", Cause: "operator/secondary.go:88", Message: hasty.Violations[0].Message, Count: 41, Seed: 9, File: "out/retry-after.yaml",
 			Mode: "exact", Steps: 1, Faults: 1, Story: Story(hasty.Trace, hasty.Violations[0]), Scenario: hasty.Scenario,
+			Replay: "squall run out/retry-after.yaml", ReplayIn: "/src/operator",
 		}},
 		Warnings: []Finding{{Invariant: "no-orphans", Message: hostile.Title, Count: 1, Story: hostile.Title, Scenario: hostile.Scenario}},
 		Untried: Untried{

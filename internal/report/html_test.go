@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -56,6 +57,29 @@ func TestFaultWindows(t *testing.T) {
 		got = append(got, [2]float64{w.From / 1000, w.To / 1000})
 	}
 	assert.Equal(t, [][2]float64{{0, 90}, {0, 121}, {0, 0}, {0, 11}, {120, 121}}, got)
+}
+
+func TestALagLastsUntilItsLastLateEvent(t *testing.T) {
+	b := tracetest.New()
+	watching := b.Watch(tracetest.Operator, pods)
+	b.Add(trace.Event{Type: trace.Fault, Name: "watch-lag", Call: watching, Message: "watch pods -> events arrive 2s late"})
+	for i, lag := range []time.Duration{2 * time.Second, 2 * time.Second, 0} {
+		write := b.Put(trace.User, tracetest.Pod(strconv.Itoa(i), nil))
+		b.Wait(lag)
+		b.Deliver(watching, write)
+		b.Wait(30 * time.Second)
+	}
+	windows := newPageData(b.Trace()).Windows
+	require.Len(t, windows, 1)
+	assert.InDelta(t, 34_000, windows[0].To-windows[0].From, 20)
+}
+
+func TestAFailedCallShowsItsSourceAndItsNamespace(t *testing.T) {
+	b := tracetest.New()
+	b.Source = "operator/pod.go:7"
+	b.Call(trace.Call{Verb: "create", Ref: trace.Ref{Resource: "pods", Namespace: "team-a"}}, trace.Reply{Code: 403})
+	reply := newPageData(b.Trace()).Events[last(b)]
+	assert.Equal(t, []string{"create pods in team-a -> 403 Forbidden", "operator/pod.go:7"}, []string{reply.Text, reply.Source})
 }
 
 func BenchmarkHTML(b *testing.B) {

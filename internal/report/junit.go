@@ -13,7 +13,8 @@ type junitCounts struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
 	Errors   int `xml:"errors,attr"`
-	Skipped  int `xml:"skipped,attr"`
+	// Skipped stays 0 on the root element, where Jenkins' schema does not allow it.
+	Skipped int `xml:"skipped,attr,omitempty"`
 }
 
 type junitReport struct {
@@ -30,8 +31,10 @@ type junitSuite struct {
 }
 
 type junitCase struct {
-	Class   string        `xml:"classname,attr"`
-	Name    string        `xml:"name,attr"`
+	Class string `xml:"classname,attr"`
+	Name  string `xml:"name,attr"`
+	// Seconds is 0 where no time is known. Some readers require the attribute.
+	Seconds string        `xml:"time,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
 	Skipped *junitProblem `xml:"skipped"`
@@ -74,9 +77,10 @@ func (r *junitReport) add(suite junitSuite) {
 	for i := range suite.Cases {
 		c := &suite.Cases[i]
 		c.Class, c.Name, c.Output = suite.Name, Printable(c.Name), PrintableLines(c.Output)
-		r.count(c)
+		c.Seconds = cmp.Or(c.Seconds, "0")
 		suite.count(c)
 	}
+	r.Tests, r.Failures, r.Errors = r.Tests+suite.Tests, r.Failures+suite.Failures, r.Errors+suite.Errors
 	r.Suites = append(r.Suites, suite)
 }
 
@@ -122,12 +126,12 @@ func labelled(label, text string) string {
 }
 
 func soakSuite(s soakView) junitSuite {
-	suite := junitSuite{Name: s.Title, Seconds: fmt.Sprintf("%.3f", s.Wall.Seconds())}
+	suite := junitSuite{Name: s.Title, Seconds: s.wallSeconds()}
 	failed := map[string]bool{}
 	for _, f := range s.Findings {
 		failed[f.Invariant] = true
 		text := cmp.Or(f.Story, f.Message+"\n") + labelled("found", fmt.Sprintf("in %s, with seed %d", counted(f.Count, "run"), f.Seed)) +
-			labelled("saved", f.File) + labelled("replay", f.Replay)
+			labelled("saved", f.File) + labelled("replay", f.Replay) + labelled("in", f.ReplayIn)
 		suite.Cases = append(suite.Cases, junitCase{Name: words(f.Invariant, f.Cause), Failure: problem(f.Invariant, f.Message, text)})
 	}
 	for _, invariant := range s.Columns {
@@ -144,6 +148,8 @@ func soakSuite(s soakView) junitSuite {
 	return suite
 }
 
+func (s soakView) wallSeconds() string { return fmt.Sprintf("%.3f", s.Wall.Seconds()) }
+
 func (s soakView) abstentions(invariant string) (text string) {
 	for _, a := range s.Abstained {
 		if a.Invariant == invariant {
@@ -155,7 +161,7 @@ func (s soakView) abstentions(invariant string) (text string) {
 
 // soakHealth judges the soak itself.
 func soakHealth(s soakView) []junitCase {
-	runs := junitCase{Name: "conclusive runs", Output: fmt.Sprintf("%s, %d inconclusive\n", counted(s.Runs, "run"), s.InconclusiveRuns)}
+	runs := junitCase{Name: "conclusive runs", Seconds: s.wallSeconds(), Output: fmt.Sprintf("%s, %d inconclusive\n", counted(s.Runs, "run"), s.InconclusiveRuns)}
 	for _, reason := range s.Reasons {
 		runs.Output += fmt.Sprintf("%s: %s\n", counted(reason.Runs, "run"), reason.Name)
 	}

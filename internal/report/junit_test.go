@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/xml"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -26,7 +27,7 @@ func TestJUnitOfRuns(t *testing.T) {
 	assert.Regexp(t, `(?s)secondary.go:88.*replay  squall run hasty.yaml`, cases[0].Failure.Text)
 	assert.Contains(t, cases[0].Output, "warning: no-stale-entries")
 	assert.Equal(t, markup+`\x00\x1b[2J\u202e REDACTED0001`, cases[1].Failure.Message)
-	assert.Equal(t, junitCase{Class: "squall run", Name: "calm"}, cases[2])
+	assert.Equal(t, junitCase{Class: "squall run", Name: "calm", Seconds: "0"}, cases[2])
 	assert.Equal(t, "hang", cases[3].Error.Message)
 	assert.NotContains(t, text, password)
 }
@@ -38,7 +39,9 @@ func TestJUnitOfASoak(t *testing.T) {
 		names = append(names, c.Name)
 	}
 	assert.Equal(t, []string{"retry-after operator/secondary.go:88", "no-crash", "drain-finishes", "conclusive runs", "repeated runs match"}, names)
-	assert.Equal(t, junitCounts{Tests: 5, Failures: 1, Errors: 1, Skipped: 2}, parsed.junitCounts)
+	assert.Equal(t, junitCounts{Tests: 5, Failures: 1, Errors: 1, Skipped: 2}, parsed.Suites[0].junitCounts)
+	assert.Contains(t, text, `<testsuites tests="5" failures="1" errors="1">`)
+	assert.Len(t, regexp.MustCompile(`<testcase [^>]* time="[\d.]+"`).FindAllString(text, -1), 5)
 	assert.Contains(t, parsed.Suites[0].Cases[0].Failure.Text, "out/retry-after.yaml")
 	assert.NotContains(t, text, password)
 }

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/watch"
@@ -59,18 +58,18 @@ func describe(t *trace.Trace, e *trace.Event) string {
 	case trace.Settled:
 		return "nothing but periodic work is left"
 	case trace.Request:
-		return e.Call.String() + by(" by ", e.Process)
+		return describeCall(e.Call) + by(" by ", e.Process)
 	case trace.Response:
-		return e.Call.String() + by(" by ", e.Process) + " -> " + describeReply(e.Reply)
+		return describeCall(e.Call) + by(" by ", e.Process) + " -> " + describeReply(e.Reply)
 	case trace.Write:
 		return describeWrite(e)
 	case trace.Delivery:
 		if e.Change.Type == watch.Bookmark {
-			return fmt.Sprintf("%s BOOKMARK at revision %d reaches %s", e.Call.Ref, e.Change.Revision, who(e.Process))
+			return fmt.Sprintf("%s BOOKMARK at revision %d reaches %s", describeRef(e.Call.Ref), e.Change.Revision, who(e.Process))
 		}
 		return fmt.Sprintf("%s %s reaches %s%s", e.Change.Ref, e.Change.Type, who(e.Process), lateness(t, e))
 	case trace.WatchEnd:
-		return fmt.Sprintf("the watch of %s by %s is %s", e.Call.Ref, who(e.Process), e.Name)
+		return fmt.Sprintf("the watch of %s by %s is %s", describeRef(e.Call.Ref), who(e.Process), e.Name)
 	case trace.Fault:
 		return cmp.Or(e.Message, words(e.Name, e.Ref.String()))
 	case trace.Process:
@@ -108,6 +107,21 @@ func by(prefix, name string, suffix ...string) string {
 
 func words(all ...string) string {
 	return strings.Join(slices.DeleteFunc(all, func(w string) bool { return w == "" }), " ")
+}
+
+func describeCall(c *trace.Call) string {
+	if c.Name != "" {
+		return c.String()
+	}
+	return c.Verb + " " + describeRef(c.Ref)
+}
+
+// describeRef keeps a collection's namespace from reading as an object's name.
+func describeRef(ref trace.Ref) string {
+	if ref.Name == "" && ref.String() != ref.Resource {
+		return ref.Resource + " in " + ref.Namespace
+	}
+	return ref.String()
 }
 
 func describeReply(r *trace.Reply) string {
@@ -231,19 +245,6 @@ func clock(d time.Duration) string {
 	return s
 }
 
-// Printable escapes what would move a terminal's cursor or reorder its text.
-func Printable(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
 func clip(s string, limit int) string {
 	if len(s) <= limit || utf8.RuneCountInString(s) <= limit {
 		return s
@@ -290,13 +291,4 @@ func rounded(d time.Duration) time.Duration {
 	default:
 		return d.Round(time.Second)
 	}
-}
-
-// PrintableLines is [Printable] for a text that may have several lines, and tabs.
-func PrintableLines(text string) string {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(text), "\n")
-	for i := range lines {
-		lines[i] = Printable(lines[i])
-	}
-	return strings.Join(lines, "\n")
 }

@@ -108,6 +108,9 @@ func (b *pageBuilder) event(e *trace.Event) pageEvent {
 		p.Object = b.lane(pageLane{Kind: "object", Name: ref.String(), Ref: ref})
 	}
 	if e.Call != nil {
+		if p.Bad {
+			p.Source = cmp.Or(p.Source, e.Call.Source)
+		}
 		if p.CallID = e.Call.ID; !b.calls[p.CallID] {
 			p.Call, b.calls[p.CallID] = e.Call, true
 		}
@@ -207,6 +210,26 @@ func isWorkload(e *trace.Event) bool { return e.Type == trace.Phase && e.Name ==
 // A fault that lasts, or whose effect does, ends its message by saying for how long.
 var faultLasts = regexp.MustCompile(`(?:(?:for|in|retry after) ((?:[\d.]+[a-zµ]+)+)|(until healed))$`)
 
+// lateDeliveries gives, for each fault that hit a watch, the time of the last event that came late
+// on that watch. A lag is recorded only once, and does not say how long it will last.
+func lateDeliveries(t *trace.Trace) map[*trace.Event]time.Duration {
+	const late = 20 * time.Millisecond // well above the network's own latency
+	faultOn, until := map[int]*trace.Event{}, map[*trace.Event]time.Duration{}
+	for _, e := range t.Events {
+		switch {
+		case e.Call == nil:
+		case e.Type == trace.Fault:
+			faultOn[e.Call.ID] = e
+		case e.Type == trace.Delivery && faultOn[e.Call.ID] != nil:
+			fault, write := faultOn[e.Call.ID], t.WriteOf(e.Change.Version)
+			if write != nil && e.At-max(write.At, fault.At) > late {
+				until[fault] = e.At
+			}
+		}
+	}
+	return until
+}
+
 // findWindows joins the hits of each kind of fault that follow one another closely.
 func (b *pageBuilder) findWindows() {
 	const gap = 10_000
@@ -214,14 +237,14 @@ func (b *pageBuilder) findWindows() {
 	if i := slices.IndexFunc(b.trace.Events, isHeal); i >= 0 {
 		heal = b.trace.Events[i].At
 	}
-	open := map[int]int{}
+	open, lateUntil := map[int]int{}, lateDeliveries(b.trace)
 	for e := range b.trace.Of(trace.Fault) {
-		end := e.At
+		end := max(e.At, lateUntil[e])
 		if match := faultLasts.FindStringSubmatch(e.Message); match != nil && match[2] != "" {
 			end = heal
 		} else if match != nil {
 			lasts, _ := time.ParseDuration(match[1]) // What is no duration lasts no time.
-			end += lasts
+			end = e.At + lasts
 		}
 		window := pageWindow{b.Events[e.Seq].Fault, b.time(e.At), b.time(max(e.At, min(end, heal)))}
 		if i, ok := open[window.Lane]; ok && window.From <= b.Windows[i].To+gap {

@@ -78,4 +78,6 @@ type Finding struct {
 	Steps, Faults int
 	// Story is from [Story]. Scenario is the YAML, and Replay the command that plays it.
 	Story, Scenario, Replay string
+	// ReplayIn says where to run that command.
+	ReplayIn string
 }

@@ -34,9 +34,9 @@ function headSection(event) {
 }
 
 function requestSection({ call, request }) {
-  const target = [call.resource, call.namespace, call.name, call.subresource].filter(Boolean).join("/");
+  const target = [call.resource, call.name, call.subresource].filter(Boolean).join("/");
   return section("Request",
-    pairs([["Call", `${call.verb} ${target}`], ["Sent", request && link(request)], ["Query", call.query], ["Reconcile", call.reconcile]]),
+    pairs([["Call", `${call.verb} ${target}`], ["Namespace", call.namespace], ["Sent", request && link(request)], ["Query", call.query], ["Reconcile", call.reconcile]]),
     request?.json && folded("Body", () => jsonBlock(request.json)));
 }
 
@@ -85,12 +85,12 @@ function knowledgeSection(event) {
   if (!rows.length) return null;
   const table = (some) => h("table", null,
     h("tr", null, h("th", null, "Object"), h("th", null, "Had seen"), h("th", null, "Was true")),
-    some.map(({ lane, seen, truth, stale }) => h("tr", { class: stale ? "stale" : "" },
-      h("td", null, lane.name), stateCell(seen?.write, "nothing"), stateCell(truth, "absent", stale && truth && `, for ${span(event.at - truth.at)}`))));
+    some.map(({ lane, seen, truth, stale, watched }) => h("tr", { class: stale ? "stale" : "" },
+      h("td", null, lane.name, !watched && h("small", null, "not watched")), stateCell(seen?.write, "nothing"), stateCell(truth, "absent", stale && truth && `, for ${span(event.at - truth.at)}`))));
   const stale = rows.filter((row) => row.stale);
   const differences = stale.filter((row) => row.seen && row.truth?.name !== "DELETED").slice(0, 3);
   return section("Seen and true",
-    h("p", null, stale.length ? `${process.name} was behind on ${stale.length} of ${counted(rows.length, "object")}.` : `${process.name} was up to date.`),
+    h("p", null, stale.length ? `${process.name} was behind on ${stale.length} of ${counted(rows.length, "object")}.` : `${process.name} was up to date on what it watches.`),
     table(rows.slice(0, 5)),
     rows.length > 5 && folded(`${rows.length - 5} more`, () => table(rows.slice(5, maxLines))),
     differences.map((row) => folded(`What it had missed of ${row.lane.name}`, () => diffBlock(row.seen.write, row.truth))));

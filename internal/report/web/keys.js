@@ -59,7 +59,7 @@ const keysWithin = {
 
 addEventListener("keydown", (e) => {
   if (e.ctrlKey || e.metaKey || e.altKey || $("help").open || !view.story) return;
-  const inField = e.target.matches?.("select, input[type=search]");
+  const inField = e.target.closest?.("select, input[type=search]");
   const action = keysWithin[e.target.id]?.[e.key] ?? (inField ? undefined : keysAnywhere[e.key]);
   if (!action) return;
   e.preventDefault();

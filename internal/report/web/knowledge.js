@@ -34,22 +34,41 @@ function afterListing(sighting, lane, listing) {
   return then.name === "DELETED" ? { write: then, by: listing } : sighting;
 }
 
-// knowledge returns {lane, seen, truth, stale} for each object that the process follows or has read.
+// refusedBasis is the state from which a write was made, if the server refused it as a conflict.
+// The cache may well have caught up by the time of the reply.
+function refusedBasis({ request, reply } = {}) {
+  if (reply?.reply.reason !== "Conflict" || !request?.json) return undefined;
+  const body = JSON.parse(request.json);
+  const revision = Number(body?.metadata?.resourceVersion ?? body?.preconditions?.resourceVersion);
+  const lane = view.run.lanes[request.object ?? 0];
+  const write = lane.writes.find((write) => write.revision === revision);
+  return write && { lane, seen: { write, by: request }, truth: writeBefore(lane, reply) };
+}
+
+// knowledge returns {lane, seen, truth, stale, watched} for each object that the process follows,
+// and for the moment's own. A process cannot be behind on what it reads afresh each time.
 function knowledge(process, moment) {
   const known = sightings(process, moment);
+  const refused = refusedBasis(moment.exchange);
   const rows = [];
   const present = (write) => (write?.name === "DELETED" ? undefined : write);
   for (const lane of view.run.lanes) {
     if (lane.kind !== "object" || (lane.quiet && lane.id !== moment.object)) continue;
     const watches = [...known.watches.values()].filter((call) => covers(call, lane.ref));
+    const watched = watches.length > 0;
+    if (lane === refused?.lane) {
+      rows.push({ ...refused, stale: refused.seen.write !== refused.truth, watched });
+      continue;
+    }
+    if (!watched && lane.id !== moment.object) continue;
     const cached = afterListing(known.cached.get(lane.id), lane, known.listed.get(collectionOf(lane.ref)));
     const told = known.told.get(lane.id);
     // Behind a selector, an object that was never shown may be none of the process's business.
     const followed = watches.some((call) => !isSelective(call) || known.cached.has(lane.id));
     const seen = followed || !told || cached?.by.seq > told.by.seq ? cached : told;
     const truth = writeBefore(lane, moment);
-    const stale = present(seen?.write) !== present(truth);
-    if ((seen || followed) && (stale || present(truth) || lane.id === moment.object)) rows.push({ lane, seen, truth, stale });
+    const stale = watched && present(seen?.write) !== present(truth);
+    if ((seen || followed) && (stale || present(truth) || lane.id === moment.object)) rows.push({ lane, seen, truth, stale, watched });
   }
   const rank = (row) => 2 * (row.lane.id === moment.object) + row.stale;
   return rows.sort((a, b) => rank(b) - rank(a));

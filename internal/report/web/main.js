@@ -23,6 +23,7 @@ async function showRun(index) {
   const element = runElements[index];
   document.body.classList.remove("ready");
   $("trouble").hidden = true;
+  if ($("chooser")) $("chooser").selectedIndex = index;
   runElements.forEach((other) => (other.hidden = other !== element));
   if (!loadedRuns.has(element)) loadedRuns.set(element, loadRun(element));
   try {
@@ -51,5 +52,12 @@ for (const element of runElements) {
   for (const row of all(".story-row", element)) row.addEventListener("click", () => view.run?.element === element && select(view.run.events[row.dataset.seq]));
 }
 
-$("chooser")?.addEventListener("change", (e) => showRun(e.target.selectedIndex));
-showRun($("chooser")?.selectedIndex ?? 0);
+// The address names the run, counting from 1, so that Back and Reload return to it.
+const addressedRun = () => clamp((parseInt(location.hash.slice(1)) || 1) - 1, 0, runElements.length - 1);
+
+$("chooser")?.addEventListener("change", (e) => {
+  history.replaceState(null, "", `#${e.target.selectedIndex + 1}`);
+  showRun(e.target.selectedIndex);
+});
+addEventListener("hashchange", () => showRun(addressedRun()));
+showRun(addressedRun());

@@ -201,7 +201,7 @@ func forReport(all []sourced) []report.Finding {
 		}
 		findings = append(findings, report.Finding{
 			Invariant: f.Invariant, Cause: f.Cause, Message: f.Message, Count: f.Count, Seed: f.Seed, File: f.File, Mode: f.Runtime,
-			Steps: f.Steps, Faults: f.Faults, Story: f.group.Story, Scenario: f.group.Scenario, Replay: f.Replay,
+			Steps: f.Steps, Faults: f.Faults, Story: f.group.Story, Scenario: f.group.Scenario, Replay: f.Replay, ReplayIn: f.replayIn,
 		})
 	}
 	slices.SortStableFunc(findings, func(a, b report.Finding) int { return cmp.Compare(b.Count, a.Count) })

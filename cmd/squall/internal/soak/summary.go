@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,7 +60,8 @@ type Finding struct {
 	Suite     string `json:"suite,omitempty"`
 	Replay    string `json:"replay,omitempty"`
 
-	group *Group
+	group    *Group
+	replayIn string
 }
 
 // Summary takes the words that start the squall command, for commands to paste.
@@ -92,7 +94,7 @@ func (r *Record) findings(groups []*Group, squall []string) []Finding {
 			f.Suite = suite.String()
 		}
 		if g.File != "" && !g.unsaved {
-			f.File, f.Replay = r.path(g), r.replay(suite, r.path(g), squall)
+			f.File, f.Replay, f.replayIn = r.path(g), r.replay(suite, r.path(g), squall), replayIn(suite)
 		}
 		findings = append(findings, f)
 	}
@@ -119,6 +121,15 @@ func (r *Record) replay(suite *Suite, file string, squall []string) string {
 		command = append(command, "-squall.isolate")
 	}
 	return shell.Command(command...)
+}
+
+// replayIn is for reports, which are read far from where they were made.
+func replayIn(suite *Suite) string {
+	if suite.Package != "" {
+		return "the module that holds " + suite.Package
+	}
+	dir, _ := os.Getwd() // with none, a report does not say
+	return dir
 }
 
 // on names a suite where there is more than one to choose from.

@@ -44,3 +44,12 @@ func TestAnOperatorsTextCannotMoveTheCursor(t *testing.T) {
 	r := addAll(t, newTestRecord(), died, outcome{Result: worker.Result{Inconclusive: text, Warnings: []worker.Problem{{Message: text}}}})
 	assert.Equal(t, 3, strings.Count(r.Summary(nil).String(), escaped))
 }
+
+func TestAReportSaysWhereToReplay(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	r := savedIn(t, ".", addAll(t, newTestRecord(), failing("x", 1)))
+	assert.Equal(t, dir, Merge([]*Record{r}, nil).Findings[0].ReplayIn)
+	r.Suites[0].Package = "example.com/operator"
+	assert.Equal(t, "the module that holds example.com/operator", Merge([]*Record{r}, nil).Findings[0].ReplayIn)
+}
