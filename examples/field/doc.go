@@ -1,0 +1,3 @@
+// Package field tests JobSet and prometheus-operator's Alertmanager controller, both unmodified
+// dependencies, with Squall's default faults and invariants. docs/examples.md describes the findings.
+package field
