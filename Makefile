@@ -11,9 +11,11 @@ REPLAYS := -vet=off -count=1 -timeout=0 -v -run TestReplaysMatch
 SOAK ?= --for 1h
 # Further flags for the comparison, such as -sequence=SEED for its generated requests.
 CONFORMANCE ?=
+# Further flags for each real operator's test, such as -squall.runs=1000.
+FIELD ?=
 
 .PHONY: demo build test test-exact test-newest test-race test-newest-go cross-build release-check
-.PHONY: api api-check vet lint conformance real-clients examples manual replays soak bench
+.PHONY: api api-check vet lint conformance real-clients examples field manual replays soak bench
 
 demo: build
 	@printf '\n== 1. Search the Spark operator, with a reported defect switched on\n\n'
@@ -78,6 +80,10 @@ examples:
 	go -C examples/quickstart test -vet=off ./...
 	go -C examples/kuberay test -vet=off ./...
 	$(QUICK) go -C examples/kueue test -vet=off ./...
+	go -C examples/field test -vet=off ./... -squall.runs=10
+
+field:
+	scripts/field.sh $(FIELD)
 
 manual:
 	go test -vet=off -count=1 ./internal/manual -full

@@ -92,6 +92,7 @@ jobs:
           - command: make cross-build
           - command: make release-check
           - command: make replays
+          - command: make field
           - command: make real-clients
             conda: true
           - command: make bench
