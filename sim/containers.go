@@ -2,12 +2,14 @@ package sim
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/internal/levers"
+	"github.com/squall/squall/internal/samples/broken"
 	"github.com/squall/squall/sim/internal/cluster"
 	"github.com/squall/squall/sim/trace"
 )
@@ -24,12 +26,25 @@ func (h host) After(d time.Duration, f func()) (cancel func()) {
 }
 
 func (h host) Obstacle(stage levers.Stage, pod *corev1.Pod, container string) bool {
+	if isBroken(stage, pod, container) {
+		return true
+	}
 	for _, obstructs := range h.hooks.obstacles {
 		if obstructs(stage, pod, container) {
 			return true
 		}
 	}
 	return false
+}
+
+// isBroken reports whether a container's image is one that never gets past this stage.
+func isBroken(stage levers.Stage, pod *corev1.Pod, container string) bool {
+	registry := broken.Crashing
+	if stage == levers.ImagePull {
+		registry = broken.Unpullable
+	}
+	named := func(c corev1.Container) bool { return c.Name == container && strings.HasPrefix(c.Image, registry) }
+	return slices.ContainsFunc(pod.Spec.Containers, named) || slices.ContainsFunc(pod.Spec.InitContainers, named)
 }
 
 // StartContainer names the process after its pod, as a story would.
