@@ -23,6 +23,9 @@ var runtimeEnd func()
 //go:linkname runtimeHeap runtime.exactHeapV1
 var runtimeHeap func() (inUse, survived uint64)
 
+//go:linkname runtimeLockWaiters runtime.exactLockWaitersV1
+var runtimeLockWaiters func() []uint64
+
 const (
 	// minGarbageBytes is the least growth of the heap that is worth a collection.
 	minGarbageBytes = 64 << 20
@@ -97,4 +100,13 @@ func Collect() {
 	if inUse, survived := runtimeHeap(); inUse > survived+max(survived, minGarbageBytes) {
 		runtime.GC()
 	}
+}
+
+// LockWaiters returns the IDs of the goroutines in the caller's bubble that wait for a
+// mutex. Unlike a stack dump, it takes microseconds. The bubble must be idle.
+func LockWaiters() []uint64 {
+	if runtimeLockWaiters == nil {
+		return nil
+	}
+	return runtimeLockWaiters()
 }

@@ -16,6 +16,12 @@ var addedFiles = map[string]string{
 	"sync/squall.go":                    "added/sync.go.txt",
 	"crypto/internal/sysrand/squall.go": "added/sysrand.go.txt",
 	"context/squall.go":                 "added/context.go.txt",
+	"os/squall.go":                      "added/os.go.txt",
+	"os/squall_unix.go":                 "added/os_unix.go.txt",
+	"os/squall_windows.go":              "added/os_windows.go.txt",
+	"os/signal/squall.go":               "added/signal.go.txt",
+	"os/exec/squall.go":                 "added/exec.go.txt",
+	"net/squall.go":                     "added/net.go.txt",
 }
 
 // editsFor returns the edits for a language version such as "go1.26", or nil.
@@ -29,7 +35,7 @@ func editsFor(lang string) []edit {
 	default:
 		return nil
 	}
-	return slices.Concat(turnEdits, idleEdits, randomEdits, mapEdits, []edit{
+	return slices.Concat(turnEdits, idleEdits, randomEdits, mapEdits, systemEdits, []edit{
 		swap(hashKeys, "hashkey[i] = uintptr(bootstrapRand())", "bootstrapRand()", fixedKey),
 		swap(hashKeys, "key[i] = bootstrapRand()", "bootstrapRand()", fixedKey),
 		relink(hashSeeds, "exactHashSeed"),

@@ -1,0 +1,101 @@
+package stress
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+
+	"github.com/squall/squall/internal/exact"
+)
+
+var errSimulated = errors.New("simulated")
+
+// recorder is a system that notes what it is asked.
+type recorder struct {
+	root  string
+	asked []string
+}
+
+func (r *recorder) note(words ...any) error {
+	r.asked = append(r.asked, strings.TrimSpace(fmt.Sprintln(words...)))
+	return errSimulated
+}
+
+func (r *recorder) Exit(code int)                            { _ = r.note("exit", code); runtime.Goexit() }
+func (r *recorder) LookupEnv(key string) (string, bool)      { return "own", key == "OWN" }
+func (r *recorder) Hostname() string                         { return "pod" }
+func (r *recorder) Path(name string) string                  { return filepath.Join(r.root, name) }
+func (r *recorder) Notify(_ chan<- os.Signal, s []os.Signal) { _ = r.note("notify", s) }
+func (r *recorder) StopNotify(chan<- os.Signal)              { _ = r.note("stop") }
+func (r *recorder) ListenOn(at string) (net.Listener, error) { return nil, r.note("listen", at) }
+func (r *recorder) Lookup(name string) error                 { return r.note("lookup", name) }
+
+func (r *recorder) Dial(_ context.Context, _, address string) (net.Conn, error) {
+	return nil, r.note("dial", address)
+}
+
+func (r *recorder) Run(_ context.Context, args, _ []string, _ io.Reader, stdout, _ io.Writer) int {
+	_, _ = fmt.Fprint(stdout, args)
+	return len(args)
+}
+
+func TestTheSystemIsRouted(t *testing.T) {
+	system := &recorder{root: t.TempDir()}
+	if err := os.WriteFile(filepath.Join(system.root, "mounted"), []byte("content"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	restore := exact.Route(func() exact.System { return system })
+	var done sync.WaitGroup
+	done.Go(func() {
+		_, stop := signal.NotifyContext(t.Context(), os.Interrupt)
+		stop()
+		_, _ = net.Dial("tcp", "127.0.0.1:0")
+		_, _ = net.Listen("tcp", "127.0.0.1:0")
+		_, _ = net.LookupIP("a.invalid")
+		_, _ = net.LookupTXT("b.invalid")
+		host, _ := os.Hostname()
+		content, _ := os.ReadFile("/mounted")
+		output, err := exec.Command("absent-program", "a", "b").Output()
+		_ = system.note(os.Getenv("OWN"), host, string(content), string(output), err)
+		os.Exit(0)
+	})
+	done.Wait()
+	restore()
+	want := []string{
+		"notify [interrupt]", "stop", "dial 127.0.0.1:0", "listen 127.0.0.1:0", "lookup a.invalid", "lookup b.invalid",
+		"own pod content [absent-program a b] exit status 3", "exit 0",
+	}
+	if !slices.Equal(system.asked, want) {
+		t.Errorf("got %q\nwant %q", system.asked, want)
+	}
+	if os.Getenv("OWN") != "" {
+		t.Error("the system is still routed")
+	}
+}
+
+func TestLockWaitersAreListed(t *testing.T) {
+	inBubble(t, 1, func(t *testing.T) {
+		var mu sync.Mutex
+		mu.Lock()
+		go mu.Lock()
+		synctest.Wait()
+		before := exact.LockWaiters()
+		mu.Unlock()
+		synctest.Wait()
+		if after := exact.LockWaiters(); len(before) != 1 || len(after) != 0 {
+			t.Errorf("%v waited, and then %v", before, after)
+		}
+	})
+}
