@@ -65,7 +65,7 @@ func reportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		write, ending := input.writeHTML, ".html"
+		write, ending := func(w io.Writer) error { return input.writeHTML(w, filepath.Dir(*out)) }, ".html"
 		if junit {
 			write, ending = input.writeJUnit, ".xml"
 		}
@@ -191,12 +191,12 @@ func cutOff(record *trace.Trace) bool {
 	return last != trace.PhaseEnd || len(record.Events) == 0
 }
 
-func (in reportInput) writeHTML(w io.Writer) error {
+func (in reportInput) writeHTML(w io.Writer, dir string) error {
 	switch {
 	case len(in.soaks) == 0:
 		return report.HTML(w, in.runs...)
 	case len(in.runs) == 0:
-		return report.SoakHTML(w, soak.Merge(in.soaks, ownCommand()))
+		return report.SoakHTML(w, soak.Merge(in.soaks, ownCommand()), dir)
 	}
 	return errors.New("an HTML report is of traces or of soaks: make one of each, or use --format junit, which takes both")
 }

@@ -3,6 +3,9 @@ package report
 import (
 	"fmt"
 	"io"
+	"net/url"
+	"os"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -10,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/squall/squall/internal/atomicfile"
 	"github.com/squall/squall/internal/tracetest"
 	"github.com/squall/squall/sim/trace"
 )
@@ -33,6 +37,7 @@ func TestPagesInChromium(t *testing.T) {
 		{"several runs", chooserWorks},
 		{"100,000 events", longRunWorks},
 		{"soak", soakPageWorks},
+		{"from a soak to a run", aFindingOpensItsRun},
 		{"wide matrix", matrixUsesAWideWindow},
 	} {
 		t.Run(check.name, func(t *testing.T) {
@@ -228,7 +233,7 @@ func backReturnsToTheChosenRun(b *browser) {
 	b.press("ArrowDown")
 	b.awaitRun()
 	b.eval(`addEventListener("unload", () => {})`) // so that Back loads the page again
-	b.visit(b.save(func(w io.Writer) error { return SoakHTML(w, sampleSoak()) }))
+	b.visit(b.save(func(w io.Writer) error { return SoakHTML(w, sampleSoak(), ".") }))
 	b.call("Runtime.evaluate", object{"expression": "history.back()"}, nil)
 	b.awaitLoad()
 	b.awaitRun()
@@ -236,12 +241,28 @@ func backReturnsToTheChosenRun(b *browser) {
 	assert.NotContains(b, b.text("#runs"), "Every invariant held")
 }
 
+func aFindingOpensItsRun(b *browser) {
+	soak, dir := sampleSoak(), b.TempDir()
+	soak.Findings[0].Page = filepath.Join(dir, "a:b #1 100%+?.html")
+	require.NoError(b, atomicfile.Write(soak.Findings[0].Page, func(w io.Writer) error { return HTML(w, hastyRun()) }))
+	page := filepath.Join(dir, "soak.html")
+	require.NoError(b, atomicfile.Write(page, func(w io.Writer) error { return SoakHTML(w, soak, dir) }))
+	moved := filepath.Join(b.TempDir(), "downloaded")
+	require.NoError(b, os.Rename(dir, moved))
+
+	b.visit((&url.URL{Scheme: "file", Path: filepath.Join(moved, "soak.html")}).String())
+	b.call("Runtime.evaluate", object{"expression": "document.querySelector('.finding a').click()"}, nil)
+	b.awaitLoad()
+	b.awaitRun()
+	assert.Equal(b, "create services/pi-svc", b.selected())
+}
+
 func matrixUsesAWideWindow(b *browser) {
 	soak := sampleSoak()
 	for i := range 33 {
 		soak.Matrix["throttle"][fmt.Sprint("invariant-", i)] = 4000
 	}
-	b.visit(b.save(func(w io.Writer) error { return SoakHTML(w, soak) }))
+	b.visit(b.save(func(w io.Writer) error { return SoakHTML(w, soak, ".") }))
 	b.resize(1920, 1080)
 	assert.Equal(b, b.number(`$(".scroller").clientWidth`), b.number(`$(".scroller").scrollWidth`))
 	assert.LessOrEqual(b, b.number("document.documentElement.scrollWidth"), 1920.0)
@@ -316,7 +337,7 @@ func longRunWorks(b *browser) {
 }
 
 func soakPageWorks(b *browser) {
-	b.visit(b.save(func(w io.Writer) error { return SoakHTML(w, sampleSoak()) }))
+	b.visit(b.save(func(w io.Writer) error { return SoakHTML(w, sampleSoak(), ".") }))
 	b.resize(1440, 1300)
 	b.screenshot("soak")
 	assert.Contains(b, b.text("h1"), "1 finding in 12,000 runs")

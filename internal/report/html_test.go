@@ -20,7 +20,7 @@ import (
 func TestPagesHoldNoSecretAndNoMarkup(t *testing.T) {
 	var run, soak strings.Builder
 	require.NoError(t, HTML(&run, hostileRun()))
-	require.NoError(t, SoakHTML(&soak, sampleSoak()))
+	require.NoError(t, SoakHTML(&soak, sampleSoak(), "."))
 	packed := regexp.MustCompile(`data-trace="([^"]*)"`).FindStringSubmatch(run.String())[1]
 	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(packed)))
 	require.NoError(t, err)

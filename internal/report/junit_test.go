@@ -64,7 +64,7 @@ func TestASoakHasOneVerdict(t *testing.T) {
 		assert.Equal(t, c.verdict == Pass, parsed.Errors+parsed.Failures == 0, shown)
 		assert.Contains(t, text, shown)
 		var page strings.Builder
-		require.NoError(t, SoakHTML(&page, c.soak))
+		require.NoError(t, SoakHTML(&page, c.soak, "."))
 		assert.Contains(t, page.String(), `class="verdict `+c.verdict+`"`)
 		assert.Contains(t, page.String(), shown)
 	}

@@ -74,6 +74,8 @@ type Finding struct {
 	Seed  uint64
 	// File holds the scenario. Mode is "exact" or "stock".
 	File, Mode string
+	// Page is the file that holds the run's own page, if there is one.
+	Page string
 	// Steps and Faults are counted after shrinking.
 	Steps, Faults int
 	// Story is from [Story]. Scenario is the YAML, and Replay the command that plays it.

@@ -6,6 +6,8 @@ import (
 	"io"
 	"maps"
 	"math"
+	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -90,10 +92,28 @@ func (s Soak) Simulated() string {
 	return duration(time.Duration(s.SimulatedSeconds * float64(time.Second)))
 }
 
-// SoakHTML writes one self-contained page for a soak.
-func SoakHTML(w io.Writer, s Soak) error {
+// SoakHTML writes one page for a soak. Its links to the findings' pages lead from dir.
+func SoakHTML(w io.Writer, s Soak, dir string) error {
 	view := newSoakView(s)
+	for i, f := range s.Findings {
+		if f.Page == "" {
+			continue
+		}
+		var err error
+		if view.Findings[i].Page, err = relativeLink(dir, f.Page); err != nil {
+			return err
+		}
+	}
 	return writePage(w, "soak.html", view.Title, []string{"dom.js", "theme.js"}, []string{"base.css", "soak.css"}, view)
+}
+
+// relativeLink still works once a folder that holds both ends has been moved or downloaded.
+func relativeLink(dir, file string) (string, error) {
+	dir, dirErr := filepath.Abs(dir)
+	file, fileErr := filepath.Abs(file)
+	relative, err := filepath.Rel(dir, file)
+	link := url.URL{Path: filepath.ToSlash(relative)}
+	return link.String(), cmp.Or(dirErr, fileErr, err)
 }
 
 func newSoakView(s Soak) soakView {

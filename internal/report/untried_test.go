@@ -17,7 +17,7 @@ func TestReportsShowWhatASoakLeftUntried(t *testing.T) {
 	assert.Contains(t, cases[3].Output, "refused in 93 runs: edit widgets/a: "+markup+"\nno fault fired in 7,988 runs\n")
 
 	var page strings.Builder
-	require.NoError(t, SoakHTML(&page, sampleSoak()))
+	require.NoError(t, SoakHTML(&page, sampleSoak(), "."))
 	assert.Regexp(t, `(?s)no fault</dt><dd>7,988.*no node was drained.*the run was cut short.*93 runs.*edit widgets/a: &lt;`, page.String())
 }
 

@@ -98,6 +98,8 @@ type Result struct {
 	Inconclusive string `json:"inconclusive,omitempty"`
 	// Scenario is YAML, and is left out of a pass.
 	Scenario string `json:"scenario,omitempty"`
+	// Page is the run's HTML report, in answer to [Shrink].
+	Page string `json:"page,omitempty"`
 
 	Repeated bool `json:"repeated,omitempty"`
 	Differed bool `json:"differed,omitempty"`

@@ -140,12 +140,27 @@ func (r *Record) makeFolder(out string) (*flock.Flock, error) {
 
 func (r *Record) path(g *Group) string { return filepath.Join(r.Dir, filepath.FromSlash(g.File)) }
 
+func (r *Record) pagePath(g *Group) string { return strings.TrimSuffix(r.path(g), ".yaml") + ".html" }
+
+// savePage writes the page at once, since it is too large to keep in the record.
+func (r *Record) savePage(g *Group, page string) error {
+	if page == "" {
+		return nil
+	}
+	err := atomicfile.WriteBytes(r.pagePath(g), []byte(page))
+	g.Paged = err == nil
+	return err
+}
+
 // Files names the files that the soak has written.
 func (r *Record) Files() []string {
 	files := []string{filepath.Join(r.Dir, RecordFile)}
 	for _, g := range slices.Concat(r.Findings, r.Inconclusive) {
 		if g.File != "" {
 			files = append(files, r.path(g))
+		}
+		if g.Paged {
+			files = append(files, r.pagePath(g))
 		}
 	}
 	return files

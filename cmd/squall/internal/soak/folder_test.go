@@ -180,7 +180,7 @@ func FuzzRecord(f *testing.F) {
 		}
 		assert.NotEmpty(t, r.Summary(nil).String())
 		merged := Merge(Distinct([]*Record{r, r}), nil)
-		assert.NoError(t, errors.Join(report.SoakHTML(io.Discard, merged), report.JUnit(io.Discard, []report.Soak{merged}, nil)))
+		assert.NoError(t, errors.Join(report.SoakHTML(io.Discard, merged, "."), report.JUnit(io.Discard, []report.Soak{merged}, nil)))
 	})
 }
 

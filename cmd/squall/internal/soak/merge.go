@@ -200,7 +200,7 @@ func forReport(all []sourced) []report.Finding {
 			f.Cause = strings.TrimSpace(fmt.Sprintf("%s (%s)", f.Cause, path.Base(f.source)))
 		}
 		findings = append(findings, report.Finding{
-			Invariant: f.Invariant, Cause: f.Cause, Message: f.Message, Count: f.Count, Seed: f.Seed, File: f.File, Mode: f.Runtime,
+			Invariant: f.Invariant, Cause: f.Cause, Message: f.Message, Count: f.Count, Seed: f.Seed, File: f.File, Page: f.Page, Mode: f.Runtime,
 			Steps: f.Steps, Faults: f.Faults, Story: f.group.Story, Scenario: f.group.Scenario, Replay: f.Replay, ReplayIn: f.replayIn,
 		})
 	}

@@ -89,6 +89,8 @@ type Group struct {
 	// File is relative to the folder, with slashes. It holds Scenario.
 	File     string `json:"file,omitempty"`
 	Scenario string `json:"scenario,omitempty"`
+	// Paged means that the page of Scenario's run was saved beside File.
+	Paged bool `json:"paged,omitempty"`
 	// Fatal means that playing Scenario ends the process.
 	Fatal bool `json:"fatal,omitempty"`
 	// Shrunk means that Story ends by saying how.
@@ -256,6 +258,7 @@ func (r *Record) keep(g *Group, seed uint64, o outcome) error {
 	}
 	text, err := scenario.YAML()
 	g.Steps, g.Faults = len(scenario.Steps), len(scenario.Faults)
+	g.Paged = false
 	g.Seed, g.Scenario, g.Fatal, g.unsaved = seed, string(text), o.fatal, true
 	return err
 }

@@ -54,6 +54,7 @@ type Finding struct {
 	Count     int    `json:"count"`
 	Seed      uint64 `json:"seed"`
 	File      string `json:"file,omitempty"`
+	Page      string `json:"page,omitempty"`
 	Steps     int    `json:"steps"`
 	Faults    int    `json:"faults"`
 	Runtime   string `json:"runtime"`
@@ -95,6 +96,9 @@ func (r *Record) findings(groups []*Group, squall []string) []Finding {
 		}
 		if g.File != "" && !g.unsaved {
 			f.File, f.Replay, f.replayIn = r.path(g), r.replay(suite, r.path(g), squall), replayIn(suite)
+		}
+		if g.Paged {
+			f.Page = r.pagePath(g)
 		}
 		findings = append(findings, f)
 	}
@@ -212,6 +216,9 @@ func (f Finding) whereabouts() string {
 	seen := fmt.Sprintf("  seen    in %s; this is seed %d", words.Count(f.Count, "run"), f.Seed)
 	if f.Suite != "" {
 		seen += " of " + f.Suite
+	}
+	if f.Page != "" {
+		seen += "\n  page    " + f.Page
 	}
 	switch {
 	case f.File != "":

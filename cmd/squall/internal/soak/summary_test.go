@@ -53,3 +53,19 @@ func TestAReportSaysWhereToReplay(t *testing.T) {
 	r.Suites[0].Package = "example.com/operator"
 	assert.Equal(t, "the module that holds example.com/operator", Merge([]*Record{r}, nil).Findings[0].ReplayIn)
 }
+
+func TestAPageStandsOnlyForTheScenarioThatItShows(t *testing.T) {
+	r := savedIn(t, t.TempDir(), addAll(t, newTestRecord(), failing("x", 3)))
+	shrunk := failing("x", 2)
+	shrunk.Page = "<html>"
+	s := supervisor{Options: &Options{}, record: r}
+	require.NoError(t, s.finishShrinking(job{group: r.Findings[0], outcome: shrunk}))
+	r, err := Load(r.Dir)
+	require.NoError(t, err)
+	page := Merge([]*Record{r}, nil).Findings[0].Page
+	assert.Equal(t, "<html>", readText(page))
+	assert.Contains(t, r.Files(), page)
+	assert.Contains(t, r.Summary(nil).String(), page)
+
+	assert.Empty(t, addAll(t, r, failing("x", 1)).Summary(nil).Findings[0].Page)
+}

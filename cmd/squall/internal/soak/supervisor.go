@@ -303,7 +303,7 @@ func (s *supervisor) finishShrinking(j job) error {
 		return s.save()
 	}
 	g.Shrunk = true
-	return errors.Join(s.record.keep(g, g.Seed, j.outcome), s.save())
+	return errors.Join(s.record.keep(g, g.Seed, j.outcome), s.record.savePage(g, j.outcome.Page), s.save())
 }
 
 func (s *supervisor) blame(j job) error {
