@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -27,9 +26,11 @@ import (
 // installer writes what the options install, so that user faults leave it alone.
 const installer = "installer"
 
-// Apply creates each object as the user, or replaces all but the metadata and status
-// of one that exists, adding its labels and annotations. A missing namespace is
-// "default", and one that does not exist is created. The objects are not changed.
+// Apply creates each object as the user, or merges it into one that exists, as kubectl
+// apply does: what the user applied or edited earlier and the object now lacks is removed,
+// and what others have set stays. Of metadata, only labels and annotations are merged.
+// A missing namespace is "default", and one that does not exist is created. The objects
+// are not changed.
 func (w *World) Apply(objects ...client.Object) error {
 	for _, object := range objects {
 		kind, err := apiutil.GVKForObject(object, w.scheme())
@@ -81,28 +82,26 @@ func (w *World) apply(actor string, desired *unstructured.Unstructured) error {
 		return err
 	}
 	ref.Namespace, ref.Name = desired.GetNamespace(), desired.GetName()
-	existing := w.server.Get(ref)
-	if existing == nil {
-		desired.SetResourceVersion("") // as saved by kubectl get
-		kind := desired.GroupVersionKind()
-		_, err := w.server.Create(actor, ref, desired)
-		if apierrors.IsBadRequest(err) {
-			return cmp.Or(w.checkServed(kind), err)
-		}
-		return err
+	stated := statedIn(desired)
+	var err error
+	if w.server.Get(ref) == nil {
+		err = w.create(actor, ref, desired)
+	} else {
+		err = w.reapply(actor, ref, desired)
 	}
-	current, err := runtime.DefaultUnstructuredConverter.ToUnstructured(existing.DeepCopyObject())
-	if err != nil {
-		return err
+	if err == nil {
+		w.applied[ref] = lastApplied{stated, len(w.trace.Events)}
 	}
-	labels, annotations := merged(existing.GetLabels(), desired.GetLabels()), merged(existing.GetAnnotations(), desired.GetAnnotations())
-	desired.Object["metadata"] = current["metadata"]
-	if status, has := current["status"]; has {
-		desired.Object["status"] = status
+	return err
+}
+
+func (w *World) create(actor string, ref trace.Ref, desired *unstructured.Unstructured) error {
+	desired.SetResourceVersion("") // as saved by kubectl get
+	kind := desired.GroupVersionKind()
+	_, err := w.server.Create(actor, ref, desired)
+	if apierrors.IsBadRequest(err) {
+		return cmp.Or(w.checkServed(kind), err)
 	}
-	desired.SetLabels(labels)
-	desired.SetAnnotations(annotations)
-	_, err = w.server.Update(actor, ref, "", desired)
 	return err
 }
 
@@ -131,15 +130,6 @@ func (w *World) ensureNamespace(object *unstructured.Unstructured) error {
 	return err
 }
 
-func merged(base, extra map[string]string) map[string]string {
-	if len(base) == 0 {
-		return extra
-	}
-	all := maps.Clone(base)
-	maps.Copy(all, extra)
-	return all
-}
-
 func (w *World) scheme() *runtime.Scheme {
 	if w.options.Scheme != nil {
 		return w.options.Scheme
@@ -150,21 +140,29 @@ func (w *World) scheme() *runtime.Scheme {
 // Client reads and writes as the user: at once, with no cache and no fault. It cannot watch.
 func (w *World) Client() client.Client {
 	if w.client == nil {
-		config := &rest.Config{Host: apiHost, Transport: userTransport{w}, UserAgent: trace.User, QPS: -1}
-		httpClient := &http.Client{Transport: config.Transport}
-		mapper, err := w.newMapper(config, httpClient)
-		if err == nil {
-			w.client, err = client.New(config, client.Options{Scheme: w.scheme(), Mapper: mapper})
-		}
-		if err != nil {
-			panic(fmt.Sprintf("sim: the user's fixed config was refused: %v", err))
-		}
+		w.client = w.newClient(trace.User)
 	}
 	return w.client
 }
 
+func (w *World) newClient(actor string) (c client.Client) {
+	config := &rest.Config{Host: apiHost, Transport: userTransport{w, actor}, UserAgent: actor, QPS: -1}
+	httpClient := &http.Client{Transport: config.Transport}
+	mapper, err := w.newMapper(config, httpClient)
+	if err == nil {
+		c, err = client.New(config, client.Options{Scheme: w.scheme(), Mapper: mapper})
+	}
+	if err != nil {
+		panic(fmt.Sprintf("sim: the user's fixed config was refused: %v", err))
+	}
+	return c
+}
+
 // userTransport serves a request on the driver's own goroutine.
-type userTransport struct{ w *World }
+type userTransport struct {
+	w     *World
+	actor string
+}
 
 func (t userTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	body, err := readBody(request)
@@ -175,7 +173,7 @@ func (t userTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 	if parsed.Verb == "watch" {
 		return nil, errors.New("the user's client cannot watch: read World.Trace, or use World.Start")
 	}
-	parsed.Actor = trace.User
+	parsed.Actor = t.actor
 	reply, _ := t.w.server.serve(parsed, request, body)
 	return httpResponse(request, reply), nil
 }

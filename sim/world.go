@@ -38,6 +38,7 @@ type World struct {
 	real    *remote.Server
 	cluster *cluster.Cluster
 	client  client.Client
+	applied map[trace.Ref]lastApplied
 
 	// turn is held by the driver goroutine except while it waits. Other goroutines
 	// take it only to answer discovery; all else goes through the inbox.
@@ -71,6 +72,7 @@ func newWorld(options Options) *World {
 		options: options,
 		trace:   &trace.Trace{Seed: options.Seed},
 		random:  seeded.New(options.Seed),
+		applied: map[trace.Ref]lastApplied{},
 		remarks: map[string]bool{},
 	}
 }

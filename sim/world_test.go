@@ -44,20 +44,6 @@ func TestAnOperatorsChildRunsIsReplacedAndIsCollected(t *testing.T) {
 	assert.NotEmpty(t, named(record, trace.WatchEnd, trace.WatchClosed), "watches time out, and are opened again")
 }
 
-func TestApplyReplacesContentAndKeepsOthersMetadata(t *testing.T) {
-	sim.Test(t, sim.Options{}, func(t *testing.T, w *sim.World) {
-		first, second := configMap("a"), configMap("a")
-		first.Namespace, first.Data, first.Finalizers = "new", map[string]string{"old": "1"}, []string{"example.com/keep"}
-		second.Namespace, second.Data, second.Labels = "new", map[string]string{"new": "2"}, map[string]string{"extra": "x"}
-		require.NoError(t, w.Apply(first, second))
-		var got corev1.ConfigMap
-		require.NoError(t, w.Client().Get(t.Context(), client.ObjectKeyFromObject(first), &got))
-		assert.Equal(t, second.Data, got.Data)
-		assert.Equal(t, first.Finalizers, got.Finalizers)
-		assert.Equal(t, map[string]string{"app": "a", "extra": "x"}, got.Labels)
-	})
-}
-
 func rewriteEvery(pause time.Duration) sim.Program {
 	return func(ctx context.Context, p *sim.Process) error {
 		configMaps := clientset(p).CoreV1().ConfigMaps("default")
