@@ -71,6 +71,7 @@ func TestPatternsFailForTheReportedReason(t *testing.T) {
 		"merge-patch-lost-update":        "erased metadata.finalizers",
 		"budget-blocks-drain":            "poddisruptionbudgets/small never lets",
 		"relist-storm":                   "list nodes",
+		"optional-section-panics":        "nil pointer dereference",
 	}
 	require.Len(t, patternDefects(), len(reasons))
 	for _, pattern := range patternDefects() {

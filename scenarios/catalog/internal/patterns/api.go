@@ -16,7 +16,7 @@ var groupVersion = schema.GroupVersion{Group: "patterns.squall.test", Version: "
 var scheme = func() *runtime.Scheme {
 	s := runtime.NewScheme()
 	utilruntime.Must(clientgoscheme.AddToScheme(s))
-	s.AddKnownTypes(groupVersion, &Cluster{}, &ClusterList{}, &Task{}, &TaskList{})
+	s.AddKnownTypes(groupVersion, &Cluster{}, &ClusterList{}, &Task{}, &TaskList{}, &Website{}, &WebsiteList{})
 	metav1.AddToGroupVersion(s, groupVersion)
 	return s
 }()

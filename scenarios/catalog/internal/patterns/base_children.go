@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// ownerLabel has the name of the Cluster or Task that an object was made for.
+// ownerLabel has the name of the Cluster, Task or Website that an object was made for.
 const ownerLabel = "patterns.squall.test/owner"
 
 func labelsFor(owner client.Object) map[string]string {

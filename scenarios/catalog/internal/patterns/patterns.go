@@ -46,6 +46,7 @@ var table = []pattern{
 	mergePatchLostUpdate,
 	budgetBlocksDrain,
 	relistStorm,
+	optionalSectionPanics,
 }
 
 // Targets returns one target for each pattern, named after its one defect.
