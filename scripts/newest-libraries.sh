@@ -12,8 +12,9 @@ cp go.mod out/newest/newest.mod
 cp go.sum out/newest/newest.sum
 export GOFLAGS="-modfile=out/newest/newest.mod"
 
+# Only what a user raises. Every other library must follow of itself.
 go mod edit -require "sigs.k8s.io/controller-runtime@$controller_runtime"
-for library in api apiextensions-apiserver apimachinery apiserver client-go component-base component-helpers; do
+for library in api apimachinery client-go; do
 	go mod edit -require "k8s.io/$library@$kubernetes"
 done
 go mod tidy >&2

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Uses the last commit as a stranger would, outside the checkout: installs the command from a git
-# URL and from a module zip, and follows the README's quick start in a new module.
+# URL and from a module zip, and follows the README's quick start in a new module, on the
+# oldest and the newest libraries.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -88,4 +89,25 @@ edit 's/return ctrl.Result{}, err/return ctrl.Result{}, nil/' $controller
 ls testdata/squall/*/*.yaml || fail "the quick start failed, but saved no scenario: $(cat "$work/finding.log")"
 cp "$work/correct.go" $controller
 quick_start
+
+# As in a project that kubebuilder has just made: its libraries are there before Squall is.
+on_libraries_of() {
+	libraries=$(go -C "$checkout" list -modfile="$1" -m -f '{{.Path}}@{{.Version}}' \
+		sigs.k8s.io/controller-runtime k8s.io/api k8s.io/apimachinery k8s.io/client-go)
+	shift
+	rm go.mod go.sum
+	go mod init example.com/widgets
+	echo "$libraries" | xargs go get
+	go get "$module"
+	go mod tidy
+	for library in $libraries; do
+		[ "$(go list -m -f '{{.Path}}@{{.Version}}' "${library%@*}")" = "$library" ] || fail "adding Squall moved $library"
+	done
+	go test "$@" -vet=off -count=1 -run TestPropertyWidgets .
+}
+echo "== The quick start, on the oldest libraries"
+on_libraries_of "$checkout/go.mod"
+echo "== The quick start, on the newest libraries"
+newest=$("$checkout/scripts/newest-libraries.sh")
+on_libraries_of "$newest" -gcflags=all=-l
 echo "release-check: passed"

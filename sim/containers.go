@@ -21,6 +21,11 @@ func (h host) Now() time.Time            { return time.Now() }
 func (h host) Unmodelled(feature string) { h.unmodelled(feature) }
 func (h host) Note(text string)          { h.note(text) }
 
+func (h host) Looped(text string) {
+	h.record(&trace.Event{Type: trace.Unmodelled, Name: trace.UnmodelledLoop, Message: text})
+	h.cutShort = true
+}
+
 func (h host) After(d time.Duration, f func()) (cancel func()) {
 	return h.chores.Add(h.elapsed()+d, f)
 }

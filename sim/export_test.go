@@ -13,3 +13,6 @@ func SetMaxObjects(limit int) (restore func()) {
 	maxObjects = limit
 	return func() { maxObjects = old }
 }
+
+// Looped reports a loop as the cluster would.
+func Looped(w *World, text string) { host{w}.Looped(text) }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/squall/squall/internal/blame"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
 )
@@ -26,6 +27,15 @@ func TestLogLinesAreBoundedBeforeTheDriverSeesThem(t *testing.T) {
 	}), time.Second)
 	assert.Len(t, slices.Collect(record.Of(trace.Log)), 385)
 	assert.Len(t, named(record, trace.Busy, trace.BusyOverrun), 1)
+}
+
+func TestALoopInTheClusterEndsTheRun(t *testing.T) {
+	record, err := sim.Run(t, sim.Options{}, func(t *testing.T, w *sim.World) {
+		sim.Looped(w, "the scheduler loops")
+		assert.EqualError(t, w.Settle(), "cut short: the scheduler loops")
+	})
+	require.NoError(t, err)
+	assert.Empty(t, blame.Fair(record, []trace.Violation{{Invariant: "converges"}}, func(string) bool { return true }))
 }
 
 func TestTheNumberOfObjectsIsBounded(t *testing.T) {

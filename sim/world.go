@@ -149,5 +149,5 @@ func (w *World) onWrite(actor string, change *trace.Change) {
 	}
 	w.record(event)
 	w.network.learn(change.Object)
-	w.cluster.Observe(change)
+	w.cluster.Observe(actor, change)
 }

@@ -14,7 +14,7 @@ func Fair(record *trace.Trace, violations []trace.Violation, tolerated func(feat
 	for event := range record.Of(trace.Unmodelled) {
 		if event.Name == trace.UnmodelledHang {
 			violations = slices.DeleteFunc(slices.Clone(violations), func(v trace.Violation) bool { return v.Invariant != "no-crash" })
-		} else if tolerated == nil || !tolerated(event.Message) {
+		} else if event.Name == trace.UnmodelledLoop || tolerated == nil || !tolerated(event.Message) {
 			return nil
 		}
 	}

@@ -72,6 +72,10 @@ const (
 // in real time. It has a Stack. Later runs in the same process may be affected.
 const UnmodelledHang = "hang"
 
+// UnmodelledLoop names the [Unmodelled] event that ends a run in which one of Squall's
+// own controllers will not come to rest. It cannot be tolerated.
+const UnmodelledLoop = "loop"
+
 // Names of [WatchEnd] events.
 const (
 	WatchStopped = "stopped" // by the client, or by the end of its process

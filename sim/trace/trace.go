@@ -87,10 +87,10 @@ func (t *Trace) Inconclusive() []string {
 		switch {
 		case e.Type == Unmodelled && e.Name == UnmodelledHang:
 			reasons = append(reasons, e.Message+"\n"+e.Stack)
+		case e.Type == Busy && e.Name != "", e.Type == Unmodelled && e.Name == UnmodelledLoop:
+			reasons = append(reasons, "cut short: "+e.Message)
 		case e.Type == Unmodelled:
 			reasons = append(reasons, "not modelled: "+e.Message)
-		case e.Type == Busy && e.Name != "":
-			reasons = append(reasons, "cut short: "+e.Message)
 		}
 	}
 	return reasons

@@ -7,7 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
-	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/squall/squall/sim/internal/podspec"
 )
 
 // demand is what a pod needs from its node, in a fixed order.
@@ -28,7 +29,7 @@ type hostPort struct {
 
 func demandOf(pod *corev1.Pod) demand {
 	d := demand{amounts: []amount{{corev1.ResourcePods, 1}}}
-	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	requests := podspec.Requests(&pod.Spec)
 	for _, name := range slices.Sorted(maps.Keys(requests)) {
 		if value := units(name, requests[name]); value > 0 {
 			d.amounts = append(d.amounts, amount{name, value})

@@ -67,16 +67,18 @@ type Cluster struct {
 	host      Host
 	options   Options
 	random    *seeded.Streams
+	actors    []string
 	indexes   *indexes
 	machines  *machines
 	kubelet   *kubelet // nil if disabled
+	guard     loopGuard
 	observers []observer
 	onRetry   []func()
 }
 
 // New returns a cluster and writes nothing.
 func New(api API, host Host, o Options) *Cluster {
-	c := &Cluster{api: api, host: host, options: o, random: seeded.New(o.Seed), indexes: newIndexes()}
+	c := &Cluster{api: api, host: host, options: o, random: seeded.New(o.Seed), actors: Parts(), indexes: newIndexes(), guard: loopGuard{host: host}}
 	c.machines = newMachines(component{c, "kubelet"})
 	c.observers = []observer{c.indexes, c.machines}
 	for _, part := range parts {
@@ -104,7 +106,8 @@ func (c *Cluster) Start() error {
 
 // Observe must be told of every commit, from the first. It makes no API call,
 // so it may be called from inside one.
-func (c *Cluster) Observe(change *trace.Change) {
+func (c *Cluster) Observe(actor string, change *trace.Change) {
+	c.guard.observe(actor, slices.Contains(c.actors, actor), change)
 	for _, o := range c.observers {
 		o.observe(change)
 	}

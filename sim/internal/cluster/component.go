@@ -2,12 +2,14 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/squall/squall/sim/trace"
@@ -17,23 +19,24 @@ import (
 type kind struct{ group, resource string }
 
 var (
-	podKind            = kind{"", "pods"}
-	nodeKind           = kind{"", "nodes"}
-	namespaceKind      = kind{"", "namespaces"}
-	serviceKind        = kind{"", "services"}
-	serviceAccountKind = kind{"", "serviceaccounts"}
-	configMapKind      = kind{"", "configmaps"}
-	secretKind         = kind{"", "secrets"}
-	claimKind          = kind{"", "persistentvolumeclaims"}
-	volumeKind         = kind{"", "persistentvolumes"}
-	classKind          = kind{"storage.k8s.io", "storageclasses"}
-	deploymentKind     = kind{"apps", "deployments"}
-	replicaSetKind     = kind{"apps", "replicasets"}
-	statefulSetKind    = kind{"apps", "statefulsets"}
-	revisionKind       = kind{"apps", "controllerrevisions"}
-	jobKind            = kind{"batch", "jobs"}
-	budgetKind         = kind{"policy", "poddisruptionbudgets"}
-	definitionKind     = kind{"apiextensions.k8s.io", "customresourcedefinitions"}
+	podKind             = kind{"", "pods"}
+	nodeKind            = kind{"", "nodes"}
+	namespaceKind       = kind{"", "namespaces"}
+	serviceKind         = kind{"", "services"}
+	serviceAccountKind  = kind{"", "serviceaccounts"}
+	configMapKind       = kind{"", "configmaps"}
+	secretKind          = kind{"", "secrets"}
+	claimKind           = kind{"", "persistentvolumeclaims"}
+	volumeKind          = kind{"", "persistentvolumes"}
+	classKind           = kind{"storage.k8s.io", "storageclasses"}
+	deploymentKind      = kind{"apps", "deployments"}
+	replicaSetKind      = kind{"apps", "replicasets"}
+	statefulSetKind     = kind{"apps", "statefulsets"}
+	revisionKind        = kind{"apps", "controllerrevisions"}
+	jobKind             = kind{"batch", "jobs"}
+	budgetKind          = kind{"policy", "poddisruptionbudgets"}
+	mutatingWebhookKind = kind{"admissionregistration.k8s.io", "mutatingwebhookconfigurations"}
+	definitionKind      = kind{"apiextensions.k8s.io", "customresourcedefinitions"}
 )
 
 func kindOf(ref trace.Ref) kind { return kind{ref.Group, ref.Resource} }
@@ -106,7 +109,12 @@ func edit[T trace.Object](c component, k kind, subresource string, object T, cha
 }
 
 func (c component) create(k kind, object trace.Object) (trace.Object, error) {
-	return c.api.Create(c.actor, k.of(object), object)
+	sent := maps.Clone(object.GetLabels())
+	stored, err := c.api.Create(c.actor, k.of(object), object)
+	if err == nil && !labels.SelectorFromValidatedSet(sent).Matches(labels.Set(stored.GetLabels())) {
+		c.excuseMutation()
+	}
+	return stored, err
 }
 
 // ensure creates the object unless one of that name exists.

@@ -218,7 +218,9 @@ func (r *rollout) createCurrent(size int32) error {
 	case err != nil:
 		r.setProgress(corev1.ConditionFalse, "ReplicaSetCreateError", fmt.Sprintf("Failed to create new replica set %q: %v", name, err))
 	default:
-		r.current = created.(*appsv1.ReplicaSet)
+		if r.current = created.(*appsv1.ReplicaSet); !r.hasTemplate(r.current) {
+			r.excuseMutation()
+		}
 		metav1.SetMetaDataAnnotation(&r.ObjectMeta, revisionAnnotation, r.current.Annotations[revisionAnnotation])
 		r.setProgress(corev1.ConditionTrue, "NewReplicaSetCreated", fmt.Sprintf("Created new replica set %q", name))
 	}

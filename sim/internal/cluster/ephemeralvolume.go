@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/component-helpers/storage/ephemeral"
 
 	"github.com/squall/squall/sim/trace"
 )
@@ -44,7 +43,7 @@ func (e *ephemeralVolumes) sync(ref trace.Ref) error {
 	for _, v := range filter(pod.Spec.Volumes, isEphemeral) {
 		template := v.Ephemeral.VolumeClaimTemplate.DeepCopy()
 		pvc := &claim{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-		pvc.Namespace, pvc.Name = pod.Namespace, ephemeral.VolumeClaimName(pod, &v)
+		pvc.Namespace, pvc.Name = pod.Namespace, ephemeralClaimName(pod, &v)
 		pvc.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(pod, corev1.SchemeGroupVersion.WithKind("Pod"))}
 		if err := e.ensure(claimKind, pvc); err != nil {
 			return err

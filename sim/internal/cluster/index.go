@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/component-helpers/storage/ephemeral"
 
 	"github.com/squall/squall/sim/trace"
 )
@@ -174,7 +173,7 @@ func claimsOf(pod *corev1.Pod) []trace.Ref {
 		case v.PersistentVolumeClaim != nil:
 			claims = append(claims, claimKind.ref(pod.Namespace, v.PersistentVolumeClaim.ClaimName))
 		case v.Ephemeral != nil:
-			claims = append(claims, claimKind.ref(pod.Namespace, ephemeral.VolumeClaimName(pod, v)))
+			claims = append(claims, claimKind.ref(pod.Namespace, ephemeralClaimName(pod, v)))
 		}
 	}
 	return claims

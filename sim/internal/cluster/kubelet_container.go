@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/squall/squall/internal/levers"
+	"github.com/squall/squall/sim/internal/podspec"
 )
 
 // Annotations that script a pod's regular containers when their image has no program.
@@ -92,7 +93,7 @@ func newContainerRuns(pod *corev1.Pod) []*containerRun {
 		runs = append(runs, c)
 	}
 	for i := range pod.Spec.InitContainers {
-		if spec := &pod.Spec.InitContainers[i]; ptr.Deref(spec.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways {
+		if spec := &pod.Spec.InitContainers[i]; podspec.IsSidecar(spec) {
 			add(sidecarRole, i, spec)
 		} else {
 			add(initRole, i, spec)

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/utils/ptr"
 )
 
 func podEnded(pod *corev1.Pod) bool {
@@ -71,7 +71,4 @@ func untolerated(pod *corev1.Pod, node *corev1.Node, effects ...corev1.TaintEffe
 	})
 }
 
-func matchesNode(pod *corev1.Pod, node *corev1.Node) bool {
-	matches, err := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
-	return matches && err == nil
-}
+func priorityOf(pod *corev1.Pod) int32 { return ptr.Deref(pod.Spec.Priority, 0) }

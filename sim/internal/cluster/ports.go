@@ -42,6 +42,8 @@ type Host interface {
 	// recorded once.
 	Unmodelled(feature string)
 	Note(text string)
+	// Looped ends the run as inconclusive, because a part will never come to rest.
+	Looped(text string)
 	// Obstacle asks whether a fault stops the pod at this stage. container is
 	// empty for [levers.Scheduling] and [levers.Admission].
 	Obstacle(stage levers.Stage, pod *corev1.Pod, container string) bool

@@ -8,8 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	schedulinghelper "k8s.io/component-helpers/scheduling/corev1"
-	volumehelper "k8s.io/component-helpers/storage/volume"
 
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
@@ -66,7 +64,7 @@ func (s *scheduler) observePod(change *trace.Change) {
 	switch {
 	case holdsNode(pod) && (edited || !holdsNode(old)):
 		s.ledger.take(pod, demandOf(pod))
-		s.lowestPriority = min(s.lowestPriority, schedulinghelper.PodPriority(pod))
+		s.lowestPriority = min(s.lowestPriority, priorityOf(pod))
 		if len(antiAffinityTerms(pod)) > 0 {
 			s.repelling.add(struct{}{}, change.Ref)
 		}
@@ -121,11 +119,11 @@ func (s *scheduler) sync(ref trace.Ref) error {
 // pod is tried again as they are bound.
 func (s *scheduler) requestVolumes(claims []*corev1.PersistentVolumeClaim, node *corev1.Node) error {
 	for _, claim := range claims {
-		if claim.Annotations[volumehelper.AnnSelectedNode] != "" {
+		if claim.Annotations[selectedNodeAnnotation] != "" {
 			continue
 		}
 		_, err := edit(s.component, claimKind, "", claim, func(claim *corev1.PersistentVolumeClaim) {
-			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volumehelper.AnnSelectedNode, node.Name)
+			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, selectedNodeAnnotation, node.Name)
 		})
 		if err != nil {
 			return err

@@ -7,9 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	schedulinghelper "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	volumehelper "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
 	"github.com/squall/squall/sim/trace"
@@ -115,12 +112,12 @@ func (p *placement) lacking(node *corev1.Node) []string {
 
 func (p *placement) volumeObjection(node *corev1.Node) string {
 	for _, volume := range p.volumes {
-		if volumehelper.CheckNodeAffinity(volume, node.Labels) != nil {
+		if !reachableFrom(volume, node) {
 			return "node(s) didn't match PersistentVolume's node affinity"
 		}
 	}
 	for _, claim := range p.unbound {
-		chosen := claim.Annotations[volumehelper.AnnSelectedNode]
+		chosen := claim.Annotations[selectedNodeAnnotation]
 		if chosen != "" && chosen != node.Name || !provisions(p.classOf(claim)) && p.matchVolume(claim, node) == nil {
 			return "node(s) didn't find available persistent volumes to bind"
 		}
@@ -130,12 +127,6 @@ func (p *placement) volumeObjection(node *corev1.Node) string {
 
 // best honours the pod's preferences, then spreads pods evenly. The seed breaks ties.
 func (p *placement) best(nodes []*corev1.Node) *corev1.Node {
-	preference := func(*corev1.Node) int64 { return 0 }
-	if a := p.pod.Spec.Affinity; a != nil && a.NodeAffinity != nil {
-		if terms, err := nodeaffinity.NewPreferredSchedulingTerms(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution); err == nil {
-			preference = terms.Score
-		}
-	}
 	shunned := func(node *corev1.Node) bool {
 		return untolerated(p.pod, node, corev1.TaintEffectPreferNoSchedule) != nil
 	}
@@ -143,7 +134,7 @@ func (p *placement) best(nodes []*corev1.Node) *corev1.Node {
 	return slices.MinFunc(nodes, func(a, b *corev1.Node) int {
 		return cmp.Or(
 			falseFirst(shunned(a), shunned(b)),
-			cmp.Compare(preference(b), preference(a)),
+			cmp.Compare(preference(p.pod, b), preference(p.pod, a)),
 			cmp.Compare(p.ledger.usage(a.Name, corev1.ResourcePods), p.ledger.usage(b.Name, corev1.ResourcePods)),
 		)
 	})
@@ -167,7 +158,7 @@ func (p *placement) line() string {
 
 // checkPreemption speaks up where the real scheduler might evict a pod to make room.
 func (p *placement) checkPreemption() {
-	priority := schedulinghelper.PodPriority(p.pod)
+	priority := priorityOf(p.pod)
 	if priority <= p.lowestPriority || ptr.Deref(p.pod.Spec.PreemptionPolicy, "") == corev1.PreemptNever {
 		return
 	}
@@ -176,7 +167,7 @@ func (p *placement) checkPreemption() {
 			continue
 		}
 		for _, other := range getAll[*corev1.Pod](p.api, p.indexes.onNode.sorted(node.Name)) {
-			if holdsNode(other) && schedulinghelper.PodPriority(other) < priority {
+			if holdsNode(other) && priorityOf(other) < priority {
 				p.host.Unmodelled("preemption of pods by priority")
 				return
 			}

@@ -41,6 +41,8 @@ type roster struct {
 	history         []*appsv1.ControllerRevision
 	current, update *appsv1.ControllerRevision
 	collisions      int32
+	// replaced is the pod that this sync has deleted in order to update it.
+	replaced *corev1.Pod
 }
 
 // ordinalOf is -1 for a pod that is not named after the set.
@@ -120,7 +122,7 @@ func (r *roster) step() error {
 	}
 	for ordinal := r.end - 1; ordinal >= r.partition(); ordinal-- {
 		if pod := r.pods[ordinal]; revisionLabel(pod) != r.update.Name {
-			return r.retire(pod)
+			return r.replace(pod)
 		} else if !r.healthy(pod) {
 			return nil
 		}
@@ -167,6 +169,16 @@ func (r *roster) retire(pod *corev1.Pod) error {
 	return r.remove(podKind, pod, metav1.DeleteOptions{})
 }
 
+// replace takes the pod out of this sync's status. A pod that is on no node goes at
+// once, and a status that still counted it would give its successor the old revision.
+func (r *roster) replace(pod *corev1.Pod) error {
+	err := r.retire(pod)
+	if err == nil {
+		r.replaced = pod
+	}
+	return err
+}
+
 func (r *roster) podName(ordinal int) string { return r.set.Name + "-" + strconv.Itoa(ordinal) }
 
 func (r *roster) newPod(ordinal int) (*corev1.Pod, error) {
@@ -194,7 +206,9 @@ func (r *roster) newPod(ordinal int) (*corev1.Pod, error) {
 func (r *roster) report() error {
 	pods := slices.Collect(maps.Values(r.pods))
 	at := func(revision *appsv1.ControllerRevision) int32 {
-		return count(pods, func(pod *corev1.Pod) bool { return !deleting(pod) && revisionLabel(pod) == revision.Name })
+		return count(pods, func(pod *corev1.Pod) bool {
+			return pod != r.replaced && !deleting(pod) && revisionLabel(pod) == revision.Name
+		})
 	}
 	status := *r.set.Status.DeepCopy()
 	status.ObservedGeneration, status.CollisionCount = r.set.Generation, ptr.To(r.collisions)

@@ -85,3 +85,14 @@ func TestClaimRetention(t *testing.T) {
 		})
 	}
 }
+
+// Without a rollingUpdate, status.currentReplicas decides which revision a new pod gets.
+func TestAPodThatGoesAtOnceComesBackUpdated(t *testing.T) {
+	w := newWorld(t, Options{})
+	w.addStatefulSet("{podManagementPolicy: Parallel, replicas: 0, updateStrategy: {type: RollingUpdate}}")
+	change(w, statefulSetKind.named("db"), "", func(set *appsv1.StatefulSet) { set.Spec.Template.Spec.NodeSelector = map[string]string{"pool": "typo"} })
+	w.editStatefulSet("replicas: 1")
+	w.editStatefulSet("template: {spec: {nodeSelector: null}}")
+	assert.Equal(t, strings.Fields("+db-0 -db-0 +db-0"), w.lifeEvents(podKind))
+	assert.True(t, podReady(w.pod("db-0")))
+}

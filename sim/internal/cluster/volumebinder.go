@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	volumehelper "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
 	"github.com/squall/squall/sim/trace"
@@ -22,11 +21,6 @@ const (
 	defaultClassName       = "standard"
 	defaultProvisioner     = "squall.dev/volumes"
 	defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
-)
-
-type (
-	claim  = corev1.PersistentVolumeClaim
-	volume = corev1.PersistentVolume
 )
 
 func (c *Cluster) createDefaultClass() error {
@@ -56,7 +50,7 @@ func (c *Cluster) defaultClass() *storagev1.StorageClass {
 }
 
 func (c *Cluster) classOf(pvc *claim) *storagev1.StorageClass {
-	return get[*storagev1.StorageClass](c.api, classKind.ref("", volumehelper.GetPersistentVolumeClaimClass(pvc)))
+	return get[*storagev1.StorageClass](c.api, classKind.ref("", claimClass(pvc)))
 }
 
 func waitsForConsumer(class *storagev1.StorageClass) bool {
@@ -64,7 +58,7 @@ func waitsForConsumer(class *storagev1.StorageClass) bool {
 }
 
 func provisions(class *storagev1.StorageClass) bool {
-	return class != nil && class.Provisioner != volumehelper.NotSupportedProvisioner
+	return class != nil && class.Provisioner != noProvisioner
 }
 
 // reservedFor is the claim that a volume names, or the zero Ref.
@@ -75,19 +69,10 @@ func reservedFor(pv *volume) trace.Ref {
 	return claimKind.ref(pv.Spec.ClaimRef.Namespace, pv.Spec.ClaimRef.Name)
 }
 
-func suits(pv *volume, pvc *claim) bool {
-	return !deleting(pv) && pv.Spec.Capacity.Storage().Cmp(*pvc.Spec.Resources.Requests.Storage()) >= 0 &&
-		volumehelper.CheckAccessModes(pvc, pv) && !volumehelper.CheckVolumeModeMismatches(&pvc.Spec, &pv.Spec)
-}
-
-func sameClass(pv *volume, pvc *claim) bool {
-	return volumehelper.GetPersistentVolumeClass(pv) == volumehelper.GetPersistentVolumeClaimClass(pvc)
-}
-
 // reservedVolume returns a volume that already names the claim.
 func (c *Cluster) reservedVolume(pvc *claim) *volume {
 	for _, pv := range getAll[*volume](c.api, c.indexes.reserved.sorted(claimKind.of(pvc))) {
-		if volumehelper.IsVolumeBoundToClaim(pv, pvc) && suits(pv, pvc) {
+		if namesClaim(pv, pvc) && suits(pv, pvc) {
 			return pv
 		}
 	}
@@ -103,7 +88,7 @@ func (c *Cluster) matchVolume(pvc *claim, node *corev1.Node) *volume {
 	free := filter(getAll[*volume](c.api, c.indexes.reserved.sorted(trace.Ref{})), func(pv *volume) bool {
 		return suits(pv, pvc) && sameClass(pv, pvc) &&
 			(pvc.Spec.Selector == nil || compile(pvc.Spec.Selector).Matches(labels.Set(pv.Labels))) &&
-			(node == nil || volumehelper.CheckNodeAffinity(pv, node.Labels) == nil)
+			(node == nil || reachableFrom(pv, node))
 	})
 	if len(free) == 0 {
 		return nil
@@ -151,7 +136,7 @@ func (b *binder) sync(ref trace.Ref) error {
 	case *volume:
 		return b.syncVolume(object)
 	case *claim:
-		if metav1.HasAnnotation(object.ObjectMeta, volumehelper.AnnBindCompleted) {
+		if metav1.HasAnnotation(object.ObjectMeta, bindCompletedAnnotation) {
 			return b.syncBound(object)
 		}
 		b.pending[ref] = struct{}{}
@@ -163,13 +148,13 @@ func (b *binder) sync(ref trace.Ref) error {
 func (b *binder) syncUnbound(pvc *claim) error {
 	if pvc.Spec.VolumeName != "" {
 		pv := get[*volume](b.api, volumeKind.ref("", pvc.Spec.VolumeName))
-		if pv != nil && (volumehelper.IsVolumeBoundToClaim(pv, pvc) || pv.Spec.ClaimRef == nil && suits(pv, pvc) && sameClass(pv, pvc)) {
+		if pv != nil && (namesClaim(pv, pvc) || pv.Spec.ClaimRef == nil && suits(pv, pvc) && sameClass(pv, pvc)) {
 			return b.bind(pv, pvc)
 		}
 		return nil
 	}
 	class := b.classOf(pvc)
-	node := get[*corev1.Node](b.api, nodeKind.ref("", pvc.Annotations[volumehelper.AnnSelectedNode]))
+	node := get[*corev1.Node](b.api, nodeKind.ref("", pvc.Annotations[selectedNodeAnnotation]))
 	if waitsForConsumer(class) && node == nil && b.reservedVolume(pvc) == nil {
 		return nil
 	}
@@ -177,15 +162,15 @@ func (b *binder) syncUnbound(pvc *claim) error {
 		return b.bind(pv, pvc)
 	}
 	var err error
-	switch name := volumehelper.GetPersistentVolumeClaimClass(pvc); {
+	switch name := claimClass(pvc); {
 	case pvc.Spec.StorageClassName == nil && name == "" && b.defaultClass() != nil:
 		_, err = edit(b.component, claimKind, "", pvc, func(pvc *claim) { pvc.Spec.StorageClassName = ptr.To(b.defaultClass().Name) })
 	case class == nil && name != "":
 		b.host.Note(fmt.Sprintf("a claim stays pending until the StorageClass %q exists", name))
-	case provisions(class) && pvc.Annotations[volumehelper.AnnStorageProvisioner] == "":
+	case provisions(class) && pvc.Annotations[provisionerAnnotation] == "":
 		_, err = edit(b.component, claimKind, "", pvc, func(pvc *claim) {
-			metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, volumehelper.AnnStorageProvisioner, class.Provisioner)
-			metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, volumehelper.AnnBetaStorageProvisioner, class.Provisioner)
+			metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, provisionerAnnotation, class.Provisioner)
+			metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, betaProvisionerAnnotation, class.Provisioner)
 		})
 	}
 	return err
@@ -193,7 +178,7 @@ func (b *binder) syncUnbound(pvc *claim) error {
 
 func (b *binder) syncBound(pvc *claim) error {
 	pv := get[*volume](b.api, volumeKind.ref("", pvc.Spec.VolumeName))
-	if pv != nil && (pv.Spec.ClaimRef == nil || volumehelper.IsVolumeBoundToClaim(pv, pvc)) {
+	if pv != nil && (pv.Spec.ClaimRef == nil || namesClaim(pv, pvc)) {
 		return b.bind(pv, pvc)
 	}
 	if pvc.Status.Phase == corev1.ClaimLost {
@@ -210,7 +195,7 @@ func (b *binder) bind(pv *volume, pvc *claim) (err error) {
 	if pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != pvc.UID {
 		pv, err = edit(b.component, volumeKind, "", pv, func(pv *volume) {
 			if pv.Spec.ClaimRef == nil {
-				metav1.SetMetaDataAnnotation(&pv.ObjectMeta, volumehelper.AnnBoundByController, "yes")
+				metav1.SetMetaDataAnnotation(&pv.ObjectMeta, boundByControllerAnnotation, "yes")
 			}
 			pv.Spec.ClaimRef = claimReference(pvc)
 		})
@@ -218,12 +203,12 @@ func (b *binder) bind(pv *volume, pvc *claim) (err error) {
 	if err == nil {
 		err = b.setPhase(pv, corev1.VolumeBound)
 	}
-	if err == nil && !metav1.HasAnnotation(pvc.ObjectMeta, volumehelper.AnnBindCompleted) {
+	if err == nil && !metav1.HasAnnotation(pvc.ObjectMeta, bindCompletedAnnotation) {
 		pvc, err = edit(b.component, claimKind, "", pvc, func(pvc *claim) {
 			if pvc.Spec.VolumeName == "" {
-				metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, volumehelper.AnnBoundByController, "yes")
+				metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, boundByControllerAnnotation, "yes")
 			}
-			metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, volumehelper.AnnBindCompleted, "yes")
+			metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, bindCompletedAnnotation, "yes")
 			pvc.Spec.VolumeName = pv.Name
 		})
 	}

@@ -10,7 +10,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	volumehelper "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 )
 
@@ -63,7 +62,7 @@ func TestClaimWaitsForItsFirstConsumer(t *testing.T) {
 	w.addClaim(ptr.To("late"))
 	assert.Equal(t, corev1.ClaimPending, w.claim().Status.Phase)
 	w.addPod("p", usesData)
-	assert.Equal(t, w.placement("p"), w.claim().Annotations[volumehelper.AnnSelectedNode])
+	assert.Equal(t, w.placement("p"), w.claim().Annotations[selectedNodeAnnotation])
 	assert.True(t, podReady(w.pod("p")))
 }
 

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
-	volumehelper "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
 	"github.com/squall/squall/sim/trace"
@@ -45,7 +44,7 @@ func (p *provisioner) sync(ref trace.Ref) error {
 func (p *provisioner) task(object trace.Object) func() error {
 	switch o := object.(type) {
 	case *claim:
-		if o.Spec.VolumeName == "" && o.Annotations[volumehelper.AnnStorageProvisioner] != "" && !deleting(o) {
+		if o.Spec.VolumeName == "" && o.Annotations[provisionerAnnotation] != "" && !deleting(o) {
 			return func() error { return p.provision(o) }
 		}
 		if o.Status.Phase == corev1.ClaimBound && o.Spec.Resources.Requests.Storage().Cmp(*o.Status.Capacity.Storage()) > 0 {
@@ -66,7 +65,7 @@ func (p *provisioner) provision(pvc *claim) error {
 	}
 	pvc = pvc.DeepCopy()
 	_, err := p.create(volumeKind, &volume{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{volumehelper.AnnDynamicallyProvisioned: class.Provisioner}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{provisionedByAnnotation: class.Provisioner}},
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: *pvc.Spec.Resources.Requests.Storage()},
 			AccessModes:                   pvc.Spec.AccessModes,

@@ -33,9 +33,9 @@ type world struct {
 	events events
 	queued int
 
-	writes            []write
-	unmodelled, notes []string
-	obstacles         map[levers.Stage]bool
+	writes                   []write
+	unmodelled, notes, loops []string
+	obstacles                map[levers.Stage]bool
 	// programs are the containers started from the image "program".
 	programs []*program
 	// refuse may fail the cluster's writes.
@@ -122,19 +122,21 @@ func unstartedWorld(t testing.TB, o Options, seed uint64) *world {
 		Now: w.Now, Seed: seed, OnUnmodelled: w.Unmodelled, OnNote: func(string) {},
 		OnWrite: func(actor string, change *trace.Change) {
 			w.writes = append(w.writes, write{actor, w.now.Sub(epoch), change})
-			w.Observe(change)
+			w.Observe(actor, change)
 		},
 	})
 	api.API = w.server
 	t.Cleanup(func() {
 		assert.Empty(t, w.unmodelled, "unmodelled features")
 		assert.Empty(t, w.notes, "notes")
+		assert.Empty(t, w.loops, "loops")
 	})
 	return w
 }
 
 func (w *world) Now() time.Time            { return w.now }
 func (w *world) Unmodelled(feature string) { w.unmodelled = append(w.unmodelled, feature) }
+func (w *world) Looped(text string)        { w.loops = append(w.loops, text) }
 func (w *world) Note(text string)          { w.notes = append(w.notes, text) }
 
 func (w *world) Obstacle(stage levers.Stage, _ *corev1.Pod, _ string) bool { return w.obstacles[stage] }

@@ -43,16 +43,18 @@ func simulatedControllers(t *testing.T, play func(*testing.T, *backend)) {
 	synctest.Test(t, func(t *testing.T) {
 		h := &lazyHost{t: t, now: time.Now()}
 		var controllers *cluster.Cluster
-		var early []*trace.Change
-		observe := func(change *trace.Change) { early = append(early, change) }
+		var early []func()
+		observe := func(actor string, change *trace.Change) {
+			early = append(early, func() { controllers.Observe(actor, change) })
+		}
 		h.server = apiserver.New(apiserver.Options{
 			Now: h.Now, CRDs: definitions, OnUnmodelled: h.Unmodelled,
-			OnWrite: func(_ string, change *trace.Change) { observe(change) },
+			OnWrite: func(actor string, change *trace.Change) { observe(actor, change) },
 		})
 		controllers = cluster.New(h.server, h, cluster.Options{Disabled: []string{"scheduler", "kubelet", "volume-provisioner"}})
 		observe = controllers.Observe
-		for _, change := range early {
-			observe(change)
+		for _, replay := range early {
+			replay()
 		}
 		play(t, &backend{url: "http://squall.invalid", transport: h})
 	})
@@ -90,6 +92,7 @@ func (h *lazyHost) After(d time.Duration, f func()) func() {
 
 func (h *lazyHost) Now() time.Time            { return h.now }
 func (h *lazyHost) Unmodelled(feature string) { h.t.Error("unmodelled:", feature) }
+func (h *lazyHost) Looped(text string)        { h.t.Fatal(text) }
 func (h *lazyHost) Note(text string)          { h.t.Log(text) }
 
 func (h *lazyHost) Obstacle(levers.Stage, *corev1.Pod, string) bool { return false }
