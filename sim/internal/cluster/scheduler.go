@@ -23,6 +23,8 @@ type scheduler struct {
 	// only the head of each line is tried, which keeps a long backlog linear.
 	lines  map[string][]trace.Ref
 	lineOf map[trace.Ref]string
+	// assumed has the node chosen for each pod whose volumes are being made.
+	assumed map[trace.Ref]string
 	// repelling are the bound pods that have a required anti-affinity.
 	repelling index[struct{}]
 	// lowestPriority is a lower bound on the priorities of bound pods.
@@ -37,7 +39,7 @@ const (
 
 func newScheduler(c component) observer {
 	s := &scheduler{
-		component: c, ledger: newLedger(),
+		component: c, ledger: newLedger(), assumed: map[trace.Ref]string{},
 		lines: map[string][]trace.Ref{}, lineOf: map[trace.Ref]string{}, repelling: index[struct{}]{},
 	}
 	s.queue = newQueue(c, s.sync)
@@ -76,6 +78,7 @@ func (s *scheduler) observePod(change *trace.Change) {
 	}
 	if !unscheduled(pod) {
 		s.leaveLine(change.Ref)
+		delete(s.assumed, change.Ref)
 	} else if edited || len(old.Spec.SchedulingGates) != len(pod.Spec.SchedulingGates) {
 		s.queue.add(change.Ref)
 	}
@@ -109,6 +112,7 @@ func (s *scheduler) sync(ref trace.Ref) error {
 		return s.reject(pod, len(nodes), why)
 	}
 	if len(p.unbound) > 0 {
+		s.assumed[ref] = node.Name
 		return s.requestVolumes(p.unbound, node)
 	}
 	_, err := edit(s.component, podKind, "binding", pod, func(pod *corev1.Pod) { pod.Spec.NodeName = node.Name })

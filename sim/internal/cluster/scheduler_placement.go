@@ -127,12 +127,14 @@ func (p *placement) volumeObjection(node *corev1.Node) string {
 
 // best honours the pod's preferences, then spreads pods evenly. The seed breaks ties.
 func (p *placement) best(nodes []*corev1.Node) *corev1.Node {
+	assumed := p.assumed[podKind.of(p.pod)]
 	shunned := func(node *corev1.Node) bool {
 		return untolerated(p.pod, node, corev1.TaintEffectPreferNoSchedule) != nil
 	}
 	p.random.Of(p.actor).Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 	return slices.MinFunc(nodes, func(a, b *corev1.Node) int {
 		return cmp.Or(
+			falseFirst(a.Name != assumed, b.Name != assumed),
 			falseFirst(shunned(a), shunned(b)),
 			cmp.Compare(preference(p.pod, b), preference(p.pod, a)),
 			cmp.Compare(p.ledger.usage(a.Name, corev1.ResourcePods), p.ledger.usage(b.Name, corev1.ResourcePods)),
