@@ -51,7 +51,7 @@ func (in *injection) refuseWithHint(c *trace.Call, hint time.Duration, build fun
 	}
 	status := build(body)
 	in.firedAtCall(c, fmt.Sprintf("%d, retry after %s", status.Code, short(hint)))
-	return &levers.Interference{Fault: in.Kind, Status: status, RetryAfterSeconds: header}
+	return &levers.Interference{Fault: in.Kind, Status: status, RetryAfterSeconds: header, PlainText: in.Hint == HintHeader}
 }
 
 // request aims a fault at one of the eligible requests: usually at that one and

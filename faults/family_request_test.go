@@ -61,6 +61,21 @@ func TestOnlyAHeaderMakesClientGoResend(t *testing.T) {
 	}
 }
 
+func TestEveryHintShowsInTheErrorOnceClientGoGivesUp(t *testing.T) {
+	for _, kind := range []string{Throttle, ServerError} {
+		for _, hint := range []string{HintBoth, HintHeader, HintBody} {
+			onStage(t, func(t *testing.T, s *stage) {
+				s.inject(Fault{Kind: kind, RetryAfter: 5 * time.Second, Hint: hint, For: time.Hour})
+				result := s.create("a")
+				s.Advance(time.Minute)
+				seconds, _ := apierrors.SuggestsClientDelay(*result)
+				assert.Equal(t, 5, seconds, "%s, %s", kind, hint)
+				assert.Equal(t, kind == Throttle, apierrors.IsTooManyRequests(*result))
+			})
+		}
+	}
+}
+
 func TestEventsAreSparedUnlessNamed(t *testing.T) {
 	for resource, refused := range map[string]bool{"": false, "events": true} {
 		onStage(t, func(t *testing.T, s *stage) {

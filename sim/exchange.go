@@ -145,6 +145,10 @@ func (x *exchange) replacement() *apiserver.Response {
 		return nil
 	}
 	reply := x.process.world.server.Refuse(x.request, x.fault.Status)
+	if x.fault.PlainText {
+		reply.Header.Set("Content-Type", "text/plain; charset=utf-8")
+		reply.Body = []byte(x.fault.Status.Message + "\n")
+	}
 	if x.fault.RetryAfterSeconds > 0 {
 		reply.Header.Set("Retry-After", strconv.Itoa(x.fault.RetryAfterSeconds))
 	}

@@ -100,6 +100,8 @@ type Interference struct {
 	Status *metav1.Status
 	// RetryAfterSeconds sets the Retry-After header of that answer.
 	RetryAfterSeconds int
+	// PlainText sends only the message of Status, as the filters in front of the real server do.
+	PlainText bool
 	// Drop breaks the connection in place of any reply.
 	Drop bool
 	// Commit lets the server handle the request in spite of Status or Drop.
