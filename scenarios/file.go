@@ -33,17 +33,13 @@ type document[Manifest any] struct {
 
 // Load reads a scenario file, in YAML or JSON, or a folder that holds one and its manifests.
 func Load(path string) (Scenario, error) {
-	files, err := manifest.Files(path)
+	sources, err := manifest.Sources(path)
 	if err != nil {
 		return Scenario{}, err
 	}
 	var in input
-	for _, file := range files {
-		data, err := manifest.ReadFile(file)
-		if err != nil {
-			return Scenario{}, err
-		}
-		if err := in.add(file, data); err != nil {
+	for _, source := range sources {
+		if err := in.add(source.Name, []byte(source.Text)); err != nil {
 			return Scenario{}, err
 		}
 	}

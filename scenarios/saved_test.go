@@ -44,7 +44,7 @@ func savers(t *testing.T) map[string]func(documents ...string) map[string]string
 		}),
 		"JSON lines": one(func(d []string) string { return asJSON(d, "\n") }),
 		"a folder": func(d ...string) map[string]string {
-			return map[string]string{"a.json": asJSON(d[:1], ""), "b c/d.yml": joined(d[1:]), "kustomization.yaml": "resources: [a.json]", "README.md": "# a"}
+			return map[string]string{"a.json": asJSON(d[:1], ""), "b c/d.yml": joined(d[1:]), "kustomizeconfig.yaml": "nameReference: []", "README.md": "# a"}
 		},
 	}
 }

@@ -2,6 +2,8 @@ package sim
 
 import (
 	"fmt"
+	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -20,12 +22,12 @@ import (
 type installs struct {
 	crds    []*apiserver.CRD
 	objects []manifest.Document
+	// places has where each of crds was read.
+	places []manifest.Place
 }
 
 // parsedInstalls is keyed by content, so that a large CRD is parsed once per process.
-var parsedInstalls sync.Map // installSource to installs
-
-type installSource struct{ name, text string }
+var parsedInstalls sync.Map // manifest.Source to installs
 
 func loadInstalls(options Options) (installs, error) {
 	var all installs
@@ -39,10 +41,10 @@ func loadInstalls(options Options) (installs, error) {
 		} else if len(found.crds) == 0 {
 			return all, fmt.Errorf("%s: holds no CustomResourceDefinition", path)
 		}
-		all.crds = append(all.crds, found.crds...)
+		all.crds, all.places = append(all.crds, found.crds...), append(all.places, found.places...)
 	}
 	for i, text := range options.InstallYAML {
-		if err := all.add(installSource{fmt.Sprintf("InstallYAML[%d]", i), text}); err != nil {
+		if err := all.add(manifest.Source{Name: fmt.Sprintf("InstallYAML[%d]", i), Text: text}); err != nil {
 			return all, err
 		}
 	}
@@ -57,23 +59,19 @@ func loadInstalls(options Options) (installs, error) {
 
 func loadPath(path string) (installs, error) {
 	var found installs
-	files, err := manifest.Files(path)
+	sources, err := manifest.Sources(path)
 	if err != nil {
 		return found, err
 	}
-	for _, file := range files {
-		data, err := manifest.ReadFile(file)
-		if err != nil {
-			return found, err
-		}
-		if err := found.add(installSource{file, string(data)}); err != nil {
+	for _, source := range sources {
+		if err := found.add(source); err != nil {
 			return found, err
 		}
 	}
 	return found, nil
 }
 
-func (in *installs) add(source installSource) error {
+func (in *installs) add(source manifest.Source) error {
 	parsed, known := parsedInstalls.Load(source)
 	if !known {
 		fresh, err := parseInstalls(source)
@@ -84,13 +82,14 @@ func (in *installs) add(source installSource) error {
 		parsedInstalls.Store(source, fresh)
 	}
 	in.crds = append(in.crds, parsed.(installs).crds...)
+	in.places = append(in.places, parsed.(installs).places...)
 	in.objects = append(in.objects, parsed.(installs).objects...)
 	return nil
 }
 
-func parseInstalls(source installSource) (installs, error) {
+func parseInstalls(source manifest.Source) (installs, error) {
 	var found installs
-	documents, err := manifest.Parse(source.name, []byte(source.text))
+	documents, err := source.Documents()
 	if err != nil {
 		return found, err
 	}
@@ -107,9 +106,35 @@ func parseInstalls(source installSource) (installs, error) {
 		if err != nil {
 			return found, document.Refused(err)
 		}
-		found.crds = append(found.crds, crd)
+		found.crds, found.places = append(found.crds, crd), append(found.places, document.Place)
 	}
 	return found, nil
+}
+
+// replacements names each object that two different manifests give. The later one wins.
+func (in *installs) replacements() (notes []string) {
+	type version struct {
+		manifest.Place
+		content any
+	}
+	seen := map[string]version{}
+	add := func(name string, later version) {
+		if earlier, twice := seen[name]; twice && !reflect.DeepEqual(earlier.content, later.content) {
+			notes = append(notes, fmt.Sprintf("%s is installed twice: %s:%d replaces %s:%d; if it is a patch, give a folder with a kustomization",
+				name, filepath.Base(later.File), later.Line, filepath.Base(earlier.File), earlier.Line))
+		}
+		seen[name] = later
+	}
+	for i, crd := range in.crds {
+		add("the CustomResourceDefinition "+crd.Name(), version{in.places[i], &crd.Object.Spec})
+	}
+	for _, d := range in.objects {
+		if name := d.Object.GetName(); name != "" {
+			namespace := strings.TrimPrefix(d.Object.GetNamespace()+"/", corev1.NamespaceDefault+"/")
+			add("the "+d.Object.GetKind()+" "+strings.TrimPrefix(namespace+name, "/"), version{d.Place, d.Object})
+		}
+	}
+	return notes
 }
 
 // clusterAPI notes the refusals that a real controller would show only in an Event.
@@ -140,6 +165,9 @@ func (w *World) buildCluster(in installs) error {
 	api.API = w.server
 	if err := w.cluster.Start(); err != nil {
 		return fmt.Errorf("start the cluster: %w", err)
+	}
+	for _, text := range in.replacements() {
+		w.note(text)
 	}
 	return w.applyDocuments(installer, in.objects)
 }

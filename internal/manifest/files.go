@@ -15,6 +15,13 @@ import (
 // Files returns path itself or, for a folder, the YAML and JSON files in it and
 // below, sorted. Hidden files and kustomize's own are left out.
 func Files(path string) ([]string, error) {
+	return find(path, func(files []string) []string {
+		return slices.DeleteFunc(files, func(file string) bool { return !isManifest(file) })
+	})
+}
+
+// find returns path itself or, for a folder, what choose keeps of its visible files.
+func find(path string, choose func([]string) []string) ([]string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w%s", plain(path, err), furtherUp(path))
@@ -23,7 +30,7 @@ func Files(path string) ([]string, error) {
 		return []string{path}, nil
 	}
 	files, err := Below(path, func(name string) bool { return strings.HasPrefix(name, ".") })
-	return slices.DeleteFunc(files, func(file string) bool { return !isManifest(file) }), err
+	return choose(files), err
 }
 
 func isManifest(file string) bool {

@@ -31,19 +31,15 @@ type Document struct {
 	node   *yaml.Node
 }
 
-// Read returns the objects in a file, or in a folder's files. It is an error if there are none.
+// Read returns the objects in a path's [Sources]. It is an error if there are none.
 func Read(path string) ([]Document, error) {
-	files, err := Files(path)
+	sources, err := Sources(path)
 	if err != nil {
 		return nil, err
 	}
 	var all []Document
-	for _, file := range files {
-		data, err := ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
-		documents, err := Parse(file, data)
+	for _, source := range sources {
+		documents, err := source.Documents()
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +133,7 @@ func (d Document) checkHeader() error {
 	case version == "":
 		return missingKey(d.File, d.node, "apiVersion", "apiVersion")
 	case strings.HasPrefix(version, "kustomize.config.k8s.io/"):
-		return d.Errorf("a kustomization, which is not read: give its folder, or what `kustomize build` prints")
+		return d.Errorf("a kustomization, which is rendered only as the kustomization.yaml of a folder")
 	case strings.HasPrefix(version, "squall/"):
 		return d.Errorf("a scenario, where only manifests are wanted")
 	case d.Object.GetKind() == "":

@@ -232,7 +232,7 @@ func TestReadTakesAFolder(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "my samples")
 	for name, text := range map[string]string{
 		"b.yml": strings.Replace(clean, "name: a", "name: b", 1), "a.YAML": clean, "deep/c.json": `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"c"}}`,
-		"kustomization.yaml": "resources: [a.yaml]", "kustomize_v1_sample.yaml": strings.Replace(clean, "name: a", "name: k", 1),
+		"kustomizeconfig.yaml": "nameReference: []", "kustomize_v1_sample.yaml": strings.Replace(clean, "name: a", "name: k", 1),
 		"README.md": "#", ".hidden/d.yaml": "{",
 	} {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o755))
