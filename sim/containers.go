@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/internal/samples/broken"
 	"github.com/squall/squall/sim/internal/cluster"
@@ -73,7 +74,7 @@ func (h host) StartContainer(pod *corev1.Pod, spec *corev1.Container, exited fun
 }
 
 func (w *World) programFor(pod *corev1.Pod, spec *corev1.Container) Program {
-	if key, found := bestPattern(w.options.Images, spec.Image); found {
+	if key, found := glob.Best(w.options.Images, spec.Image); found {
 		return w.options.Images[key]
 	}
 	if w.options.Containers != nil {
@@ -115,8 +116,7 @@ func (c *container) PreStop(done func()) {
 }
 
 func (c *container) Terminate() {
-	c.stopping = true
-	c.cancel()
+	c.stop()
 }
 
 func (c *container) Kill() {

@@ -108,8 +108,7 @@ func (p panel) Pause(name string, paused bool) bool {
 func (p panel) Stop(name string) bool {
 	process := p.w.roster.find(name)
 	if process != nil {
-		process.stopping = true
-		process.cancel()
+		process.stop()
 	}
 	return process != nil
 }

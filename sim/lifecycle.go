@@ -1,18 +1,19 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/go-logr/logr"
-	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/squall/squall/internal/exact"
+	"github.com/squall/squall/internal/worker"
 	"github.com/squall/squall/sim/internal/ambient"
 	"github.com/squall/squall/sim/internal/callsite"
 	"github.com/squall/squall/sim/trace"
@@ -38,6 +39,7 @@ func (w *World) newProcess(id *identity) *Process {
 }
 
 func (w *World) launch(p *Process) {
+	p.sockets = w.network.Attach(p.pod)
 	w.roster.all = append(w.roster.all, p)
 	w.roster.live = append(w.roster.live, p)
 	started := p.event(trace.Process, trace.ProcessStarted)
@@ -47,8 +49,8 @@ func (w *World) launch(p *Process) {
 	p.spawn(func() {
 		defer close(p.returned)
 		err := program(p.ctx, p)
-		p.returnedWith = err
-		p.post(func() { p.exited(exitCode(err), err) })
+		p.setOutcome(err)
+		p.post(func() { p.exited(exitCode(err), err, "") })
 	})
 }
 
@@ -77,11 +79,21 @@ func exitCode(err error) int32 {
 	}
 }
 
-func (p *Process) exited(code int32, err error) {
+func (p *Process) setOutcome(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.outcome = cmp.Or(p.outcome, err)
+}
+
+// exited has a stack unless the program returned.
+func (p *Process) exited(code int32, err error, stack string) {
 	event := p.event(trace.Process, trace.ProcessExited)
 	event.Fields = map[string]string{}
 	if code >= 0 { // that of a program outside the world may be unknown
 		event.Fields["code"] = strconv.Itoa(int(code))
+	}
+	if event.Stack = stack; stack != "" {
+		event.Fields["source"] = callsite.Innermost(stack)
 	}
 	if p.stopping {
 		event.Fields["stopped"] = "true"
@@ -95,7 +107,7 @@ func (p *Process) exited(code int32, err error) {
 
 // panicked may be called on any goroutine.
 func (p *Process) panicked(value any, stack string, fatal bool) {
-	p.hasPanicked.Store(true)
+	p.brokeOff.Store(true)
 	event := p.event(trace.Process, trace.ProcessPanicked)
 	event.Message, event.Stack = fmt.Sprint(value), stack
 	event.Fields = map[string]string{"source": callsite.Innermost(stack)}
@@ -128,7 +140,7 @@ func (p *Process) kill() {
 		return
 	}
 	w := p.world
-	p.dead, p.held = true, nil
+	p.dead, p.held, p.lockWaiters = true, nil, exact.LockWaiters()
 	w.roster.live = slices.DeleteFunc(w.roster.live, func(other *Process) bool { return other == p })
 	close(p.severed)
 	for _, s := range slices.Clone(w.wire.streams) {
@@ -136,8 +148,34 @@ func (p *Process) kill() {
 			s.end(trace.WatchStopped, errConnectionReset)
 		}
 	}
-	p.closeSockets()
+	w.network.Detach(p.sockets)
+	p.beginCleanUp()
+}
+
+// stop is SIGTERM.
+func (p *Process) stop() {
+	p.stopping = true
+	p.beginCleanUp()
+}
+
+func (p *Process) beginCleanUp() {
+	if r := &p.world.roster; !exact.Enabled() {
+		if len(r.cleaningUp) == 0 {
+			worker.MarkCleanUp(true)
+		}
+		r.cleaningUp = append(r.cleaningUp, p)
+	}
 	p.cancel()
+}
+
+// endCleanUps is called while all is idle. With all, it includes those that never returned.
+func (r *roster) endCleanUps(all bool) {
+	if len(r.cleaningUp) == 0 {
+		return
+	}
+	if r.cleaningUp = slices.DeleteFunc(r.cleaningUp, func(p *Process) bool { return all || p.hasReturned() }); len(r.cleaningUp) == 0 {
+		worker.MarkCleanUp(false)
+	}
 }
 
 func (p *Process) setPaused(paused bool) {
@@ -156,50 +194,18 @@ func (p *Process) setPaused(paused bool) {
 	}
 }
 
-func (p *Process) stoppedCleanly() bool {
+func (p *Process) hasReturned() bool {
 	select {
 	case <-p.returned:
-		// A manager gives up on its stuck workers, and says so in this way.
-		return p.returnedWith == nil || !strings.Contains(p.returnedWith.Error(), "grace period")
+		return true
 	default:
 		return false
 	}
 }
 
-// tenant is a process as the libraries' global hooks see it.
-type tenant struct{ *Process }
-
-func (t tenant) Panicked(value any, fatal bool) { t.panicked(value, string(debug.Stack()), fatal) }
-
-func (t tenant) Exit(code int) {
-	t.post(func() { t.exited(int32(code), errors.New("the program exited through klog")) })
-	runtime.Goexit()
-}
-
-func (t tenant) Log(line ambient.Line) {
-	event := t.event(trace.Log, "info")
-	if line.Error {
-		event.Name = "error"
-	}
-	event.Message, event.Fields = line.Message, line.Fields
-	size := len(line.Message)
-	for _, value := range line.Fields {
-		size += len(value)
-	}
-	if t.world.logged.Add(int64(size))-int64(size) > maxBytes {
-		return
-	}
-	t.post(func() {
-		t.world.record(event)
-		t.world.weigh(size)
-	})
-}
-
-func (t tenant) Registry() *prometheus.Registry {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.registry == nil {
-		t.registry = prometheus.NewRegistry()
-	}
-	return t.registry
+func (p *Process) stoppedCleanly() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// A manager gives up on its stuck workers, and says so in this way.
+	return p.hasReturned() && (p.outcome == nil || !strings.Contains(p.outcome.Error(), "grace period"))
 }

@@ -74,6 +74,7 @@ func (in *inbox) close() {
 func (w *World) runUntil(deadline time.Duration, done func() bool) {
 	for {
 		w.awaitIdle()
+		w.roster.endCleanUps(false)
 		if w.cutShort {
 			return
 		}

@@ -18,7 +18,8 @@ type Options struct {
 	// Other objects in them are passed over.
 	CRDs []string
 	// Install are files or folders whose objects exist before any process starts:
-	// namespaces, ConfigMaps, webhook configurations.
+	// namespaces, ConfigMaps, webhook configurations. Here as everywhere, a folder with
+	// a kustomization is rendered.
 	Install []string
 	// InstallYAML is like Install, with the manifests given as text.
 	InstallYAML []string
@@ -49,6 +50,9 @@ type Options struct {
 	// default they appear with its first server-side apply, which is much faster.
 	ManagedFields bool
 
+	// Start is the virtual clock's first reading. The default is the first instant of 2027
+	// in UTC. Set it to a day on which the operator's certificates are valid.
+	Start time.Time
 	// Quiet is how long nothing must happen for the world to count as settled.
 	// The default is 90 seconds, or 5 on a real-time backend.
 	Quiet time.Duration
@@ -89,4 +93,12 @@ func (o *Options) quiet() time.Duration {
 	default:
 		return 5 * time.Second
 	}
+}
+
+// start is fixed, as real time must not reach a digest.
+func (o *Options) start() time.Time {
+	if o.Start.IsZero() {
+		return time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)
+	}
+	return o.Start
 }

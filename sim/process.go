@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
 	"sync"
 	"sync/atomic"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/squall/squall/sim/internal/ambient"
+	"github.com/squall/squall/sim/internal/network"
 	"github.com/squall/squall/sim/internal/probe"
 	"github.com/squall/squall/sim/trace"
 )
@@ -40,19 +42,22 @@ type Process struct {
 	mark         string
 	pod          *corev1.Pod
 	container    *corev1.Container
+	sockets      *network.Host
 
 	ctx    context.Context
 	cancel context.CancelFunc
 	// severed is closed when the process is cut off, and returned when its program returns.
 	severed, returned chan struct{}
-	returnedWith      error
-	hasPanicked       atomic.Bool
-	callsWhenDead     atomic.Int32
+	// brokeOff is set by a panic or an exit, either of which may leave a lock held.
+	brokeOff      atomic.Bool
+	callsWhenDead atomic.Int32
 
 	// These are the driver's.
 	dead, stopping, paused bool
 	held                   []func()
-	onEnd                  func(code int32, message string)
+	// lockWaiters are the goroutines that waited for a lock when the process died.
+	lockWaiters []uint64
+	onEnd       func(code int32, message string)
 
 	// These are set by the program.
 	mu       sync.Mutex
@@ -61,7 +66,11 @@ type Process struct {
 	registry *prometheus.Registry
 	webhooks map[string]http.Handler
 	preStop  func(context.Context)
-	sockets  sockets
+	signals  map[chan<- os.Signal]func() bool
+	// outcome is what the program returned, or exited for.
+	outcome    error
+	lastLine   ambient.Line
+	lastLineAt time.Time
 }
 
 // identity is what a process keeps from one life to the next.
@@ -92,7 +101,7 @@ func (p *Process) Config() *rest.Config {
 // refuseOwnConnection is asked only by the clients that pass over Transport and would dial for real.
 func (p *Process) refuseOwnConnection(request *http.Request) (*url.URL, error) {
 	feature := "streaming connections such as exec, attach and port-forward (" + path.Base(request.URL.Path) + ")"
-	p.post(func() { p.world.unmodelled(feature) })
+	p.lacks(feature)
 	return nil, errors.New("squall does not model " + feature)
 }
 

@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/informers"
 	"k8s.io/klog/v2"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -120,14 +119,6 @@ func TestKlogGoesToTheTraceAndCannotEndTheTest(t *testing.T) {
 	require.Len(t, logs, 1)
 	assert.Equal(t, map[string]string{"pod": "ns/p", "spec": `{"N":3}`}, logs[0].Fields)
 	assert.Equal(t, "7", named(record, trace.Process, trace.ProcessExited)[0].Fields["code"])
-}
-
-func TestAKubeconfigCannotBeLoaded(t *testing.T) {
-	record := run(t, with(func(context.Context, *sim.Process) error {
-		_, err := ctrl.GetConfig()
-		return err
-	}), time.Second)
-	assert.Contains(t, named(record, trace.Process, trace.ProcessExited)[0].Message, "squall forbids loading a kubeconfig")
 }
 
 func TestWaitingForEverLetsTheClockRun(t *testing.T) {

@@ -19,7 +19,9 @@ const (
 
 // roster is who runs, and who has run.
 type roster struct {
-	all, live  []*Process
+	all, live []*Process
+	// cleaningUp were told to stop and have not returned. Only the stock runtime needs them.
+	cleaningUp []*Process
 	identities map[string]*identity
 	operators  []*replica
 }

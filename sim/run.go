@@ -10,12 +10,16 @@ import (
 
 	"github.com/squall/squall/internal/exact"
 	"github.com/squall/squall/sim/internal/ambient"
+	"github.com/squall/squall/sim/internal/callsite"
 	"github.com/squall/squall/sim/internal/remote"
 	"github.com/squall/squall/sim/trace"
 )
 
 // bootTime lets operators fill their caches and elect a leader before the body starts.
 const bootTime = time.Second
+
+// maxAttempts bounds how often a run is begun, when a stopped process spoils it.
+const maxAttempts = 5
 
 var oneRunAtATime sync.Mutex
 
@@ -33,6 +37,9 @@ func Test(t *testing.T, options Options, body func(t *testing.T, w *World)) *tra
 			t.Errorf("%s %s: %s\n%s", event.Process, event.Name, event.Message, event.Stack)
 		}
 	}
+	for event := range record.Of(trace.Note) {
+		t.Log("note:", event.Message)
+	}
 	for _, reason := range record.Inconclusive() {
 		t.Errorf("inconclusive: %s", reason)
 	}
@@ -42,49 +49,73 @@ func Test(t *testing.T, options Options, body func(t *testing.T, w *World)) *tra
 // Run runs body in a new world and returns the trace, passing no judgement on it.
 // The operators have been running for a second when body starts. The error is
 // about the options, such as a file that cannot be read.
+//
+// On the stock runtime, a process that was crashed may freeze the clock as it cleans up.
+// The run is then begun again, so body may be called more than once.
 func Run(t *testing.T, options Options, body func(t *testing.T, w *World)) (*trace.Trace, error) {
 	t.Helper()
+	if start := options.start(); start.Year() < 2000 || start.Year() > 2200 {
+		return nil, fmt.Errorf("cannot start a run in %d: Options.Start must be in the years 2000 to 2200", start.Year())
+	}
 	installs, err := loadInstalls(options)
 	if err != nil {
 		return nil, err
 	}
 	oneRunAtATime.Lock()
 	defer oneRunAtATime.Unlock()
+	for attempt := 1; ; attempt++ {
+		if record, spoilt, err := runOnce(t, options, installs, body); !spoilt || attempt == maxAttempts {
+			return record, err
+		}
+	}
+}
 
+func runOnce(t *testing.T, options Options, installs installs, body func(*testing.T, *World)) (record *trace.Trace, spoilt bool, err error) {
+	t.Helper()
 	w := newWorld(options)
 	if options.Backend == Envtest {
 		// It starts first, so that the real programs get the real environment.
 		if w.real, err = remote.Start(); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		// A program that will not stop is killed, so an error leaves nothing to act on.
 		defer func() { _ = w.real.Stop() }()
 	}
-	defer ambient.Take(options.Seed)()
+	restore, err := ambient.Take(options.Seed)
+	if err != nil {
+		return nil, false, err
+	}
+	defer restore()
+	var bootErr error
 	live := func(t *testing.T) {
 		w.turn.Lock()
 		defer w.turn.Unlock()
 		defer w.shutDown()
-		if err = w.boot(installs); err == nil {
+		if bootErr = w.boot(installs); bootErr == nil {
 			body(t, w)
 		}
 	}
 	if options.Backend != Virtual {
 		live(t)
-		return w.trace, err
+		return w.trace, false, bootErr
 	}
 	w.trace.Exact = exact.Enabled()
 	defer exact.Begin(options.Seed, onBarePanic)()
-	if hung := w.inBubble(t, live); hung != nil {
-		return hung, nil
+	defer exact.Route(currentSystem)()
+	if !w.inBubble(t, live) {
+		if record, spoilt = w.abandon(); record == w.trace {
+			w.roster.endCleanUps(true)
+			err = bootErr
+		}
+		return record, spoilt, err
 	}
-	record := w.trace
+	record = w.trace
 	*w = World{} // a leaked goroutine would keep all of it alive, and can never run again
-	return record, err
+	return record, false, bootErr
 }
 
-// inBubble returns nil when live has ended, or what there is of the trace if it hangs.
-func (w *World) inBubble(t *testing.T, live func(*testing.T)) (hung *trace.Trace) {
+// inBubble reports whether live ended, rather than hung.
+func (w *World) inBubble(t *testing.T, live func(*testing.T)) bool {
 	ended := make(chan struct{})
 	failed := true
 	go func() {
@@ -98,16 +129,20 @@ func (w *World) inBubble(t *testing.T, live func(*testing.T)) (hung *trace.Trace
 				w.noteLeak()
 			}
 		}()
-		synctest.Test(t, live) // ends this goroutine if live fails its test
+		synctest.Test(t, func(t *testing.T) { // ends this goroutine if live fails its test
+			w.bubble.Store(callsite.Self().Bubble())
+			time.Sleep(time.Until(w.options.start()))
+			live(t)
+		})
 		failed = false
 	}()
 	if !w.watch(ended) {
-		return w.explainHang()
+		return false
 	}
 	if failed {
 		t.FailNow()
 	}
-	return nil
+	return true
 }
 
 func (w *World) boot(installs installs) error {
@@ -136,8 +171,9 @@ func (w *World) shutDown() {
 	for _, p := range w.roster.all {
 		p.kill()
 	}
-	w.network.close()
+	w.network.Close()
 	w.alarm.Stop()
+	defer w.roster.endCleanUps(true)
 	w.turn.Unlock()
 	defer w.turn.Lock()
 	if w.options.Backend != Virtual {

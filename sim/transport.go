@@ -14,12 +14,12 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
+	"github.com/squall/squall/sim/internal/ambient"
 	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/internal/callsite"
 )
 
-// apiHost can never resolve, should a request somehow take another transport.
-const apiHost = "http://kubernetes.invalid"
+const apiHost = "http://" + ambient.APIHost
 
 // maxCallsWhenDead parks a goroutine that keeps calling after its process has ended.
 const maxCallsWhenDead = 1000

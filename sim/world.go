@@ -10,6 +10,7 @@ import (
 
 	"github.com/squall/squall/sim/internal/agenda"
 	"github.com/squall/squall/sim/internal/cluster"
+	"github.com/squall/squall/sim/internal/network"
 	"github.com/squall/squall/sim/internal/remote"
 	"github.com/squall/squall/sim/internal/seeded"
 	"github.com/squall/squall/sim/trace"
@@ -47,8 +48,8 @@ type World struct {
 	// agenda has the wire, faults and restarts; chores has the cluster's own work.
 	agenda, chores agenda.Agenda
 	alarm          *time.Timer
-	// steps lets the watchdog see progress.
-	steps atomic.Uint64
+	// steps lets the watchdog see progress, and bubble which goroutines are this run's.
+	steps, bubble atomic.Uint64
 	// inWebhook counts the webhook calls that the API server is waiting on.
 	inWebhook   int
 	cutShort    bool
@@ -61,20 +62,22 @@ type World struct {
 
 	roster   roster
 	wire     wire
-	network  network
+	network  *network.Network
 	activity activity
 	hooks    hooks
 	remarks  map[string]bool
 }
 
 func newWorld(options Options) *World {
-	return &World{
+	w := &World{
 		options: options,
 		trace:   &trace.Trace{Seed: options.Seed},
 		random:  seeded.New(options.Seed),
 		applied: map[trace.Ref]lastApplied{},
 		remarks: map[string]bool{},
 	}
+	w.network = network.New(host{w}, options.Stubs)
+	return w
 }
 
 // Trace returns the record of the run so far.
@@ -148,6 +151,6 @@ func (w *World) onWrite(actor string, change *trace.Change) {
 		event.Call, event.Life = x.call, x.process.life
 	}
 	w.record(event)
-	w.network.learn(change.Object)
+	w.network.Learn(change.Object)
 	w.cluster.Observe(actor, change)
 }

@@ -10,7 +10,7 @@ import (
 var (
 	frameLines      = regexp.MustCompile(`(?m)^(\S.*)\n\t(\S.*\.go:\d+)`)
 	arguments       = regexp.MustCompile(`\([^()]*\)$| in goroutine \d+$`)
-	libraryFunction = regexp.MustCompile(`^(panic$|k8s\.io/|sigs\.k8s\.io/controller-runtime/|github\.com/squall/squall/(sim|internal/exact)[./]|(runtime|internal|sync|time|testing|reflect|context|net|encoding)[./])`)
+	libraryFunction = regexp.MustCompile(`^(panic$|k8s\.io/|sigs\.k8s\.io/controller-runtime/|github\.com/squall/squall/(sim|internal/exact)[./]|github\.com/go-logr/|go\.uber\.org/zap|(runtime|internal|os|log|sync|time|testing|reflect|context|net|encoding)[./])`)
 )
 
 // Frame is one call.

@@ -88,8 +88,9 @@ const (
 	// ProcessStarted has the process's [Role] in Fields["role"]. Replicas of one
 	// operator share Fields["group"].
 	ProcessStarted = "started"
-	// ProcessExited is a program returning. Fields["code"] is its exit code,
-	// Message its error. Fields["stopped"] is "true" if it had been asked to stop.
+	// ProcessExited is a program returning or exiting. Fields["code"] is its exit code,
+	// Message its error or the line that it logged. An exit has a Stack and a source.
+	// Fields["stopped"] is "true" if it had been asked to stop.
 	ProcessExited = "exited"
 	// ProcessKilled is a crash caused by a fault or the kubelet.
 	ProcessKilled = "killed"

@@ -7,13 +7,11 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 )
 
@@ -26,20 +24,21 @@ type Tenant interface {
 	Exit(code int)
 	Log(line Line)
 	Dial(ctx context.Context, network, address string) (net.Conn, error)
+	// RoundTrip sends a request to the API server.
+	RoundTrip(request *http.Request) (*http.Response, error)
 	Registry() *prometheus.Registry
 }
 
-const kubeconfigRefusal = "squall forbids loading a kubeconfig during a run - use the config that it hands you"
-
-// noKubeconfig cannot be opened, and says why in the error that names it.
-var noKubeconfig = filepath.Join(os.DevNull, kubeconfigRefusal)
-
 // Take makes the globals serve one run, until restore is called. Runs must take turns.
-func Take(seed uint64) (restore func()) {
+func Take(seed uint64) (restore func(), err error) {
+	undo, err := makeHome()
+	if err != nil {
+		return nil, err
+	}
 	routeLogs()
 	utilrand.Seed(int64(seed))
-	cache, _ := os.UserCacheDir()
-	undo := []func(){
+	undo = append(undo,
+		routeStandardLog(),
 		seedUUIDs(seed),
 		// The default handlers compare real and virtual time, and sleep for decades.
 		swap(&utilruntime.ErrorHandlers, []utilruntime.ErrorHandler{logUnhandled}),
@@ -47,21 +46,15 @@ func Take(seed uint64) (restore func()) {
 		swap(&utilruntime.PanicHandlers, []func(context.Context, any){reportPanic}),
 		swap(&klog.OsExit, exit),
 		swap[http.RoundTripper](&http.DefaultTransport, newTransport()),
-		swap(&clientcmd.RecommendedHomeFile, noKubeconfig),
-		setenv("KUBECONFIG", noKubeconfig),
-		// Programs also look for ~/.kube/config by themselves. Their caches may stay where they are.
-		setenv("XDG_CACHE_HOME", cache),
-		setenv("HOME", noKubeconfig),
-		setenv("KUBERNETES_SERVICE_HOST", ""),
 		setenv("GODEBUG", os.Getenv("GODEBUG")+",tracebacklabels=1"),
 		routeMetrics(),
 		forgetTenants,
-	}
+	)
 	return func() {
 		for _, f := range slices.Backward(undo) {
 			f()
 		}
-	}
+	}, nil
 }
 
 func swap[T any](variable *T, value T) (undo func()) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -18,9 +17,10 @@ const maxValueBytes = 2000
 
 // Line is one log line.
 type Line struct {
-	Error   bool
-	Message string
-	Fields  map[string]string
+	// Fatal is an error after which klog exits.
+	Error, Fatal bool
+	Message      string
+	Fields       map[string]string
 }
 
 // Logger returns a logger that writes level 0 and errors to a tenant or, if that
@@ -31,14 +31,12 @@ func Logger(tenant Tenant) logr.Logger { return logr.New(&sink{tenant: tenant}) 
 // cannot be changed while leaked goroutines may use it.
 var routeLogs = sync.OnceFunc(func() {
 	log.SetLogger(Logger(nil))
-	klog.SetLoggerWithOptions(Logger(nil), klog.ContextualLogger(true))
+	klog.SetLoggerWithOptions(Logger(nil), klog.ContextualLogger(true), klog.WriteKlogBuffer(writeKlog))
 })
 
 func logUnhandled(_ context.Context, err error, message string, keysAndValues ...any) {
 	Logger(nil).Error(err, message, keysAndValues...)
 }
-
-var warnOfKubeconfig = sync.OnceFunc(func() { _, _ = fmt.Fprintln(os.Stderr, kubeconfigRefusal) })
 
 type sink struct {
 	tenant Tenant
@@ -81,14 +79,10 @@ func (s *sink) write(isError bool, message string, keysAndValues []any) {
 	}
 	for _, pairs := range [][]any{s.values, keysAndValues} {
 		for i := 0; i+1 < len(pairs); i += 2 {
-			fields[format(pairs[i])] = format(pairs[i+1])
+			fields[format(pairs[i])] = withoutHome(format(pairs[i+1]))
 		}
 	}
-	// ctrl.GetConfigOrDie logs this and exits, which would take the trace with it.
-	if isError && strings.Contains(message, kubeconfigRefusal) {
-		warnOfKubeconfig()
-	}
-	tenant.Log(Line{Error: isError, Message: strings.TrimSpace(message), Fields: fields})
+	tenant.Log(Line{Error: isError, Message: tidy(message), Fields: fields})
 }
 
 // format prefers JSON to %v, which would print addresses and so change the digest.

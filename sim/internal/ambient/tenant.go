@@ -77,7 +77,7 @@ func reportPanic(_ context.Context, value any) {
 }
 
 func exit(code int) {
-	if tenant := Current(); tenant != nil {
+	if tenant, _ := CurrentOrFoster(); tenant != nil {
 		tenant.Exit(code)
 	}
 	os.Exit(code)

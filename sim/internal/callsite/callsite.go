@@ -79,6 +79,9 @@ func standard(function, file string) bool {
 type Site struct {
 	// Line is like dir/file.go:88, and Function like dir.(*Reconciler).update.
 	Line, Function string
+
+	file   string
+	number int
 }
 
 var sites sync.Map // uintptr to Site
@@ -106,5 +109,5 @@ func resolve(pc uintptr) Site {
 	if line == "" || strings.HasSuffix(frame.Function, ".RoundTrip") {
 		return Site{}
 	}
-	return Site{line, shortFunction(frame.Function)}
+	return Site{line, shortFunction(frame.Function), frame.File, frame.Line}
 }

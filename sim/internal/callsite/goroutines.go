@@ -1,6 +1,7 @@
 package callsite
 
 import (
+	"fmt"
 	"runtime"
 	"strconv"
 	"strings"
@@ -27,6 +28,30 @@ func Goroutines() []Goroutine {
 		all = append(all, Goroutine{Header: header, Stack: stack})
 	}
 	return all
+}
+
+// Self returns the calling goroutine, with only its header.
+func Self() Goroutine {
+	buffer := make([]byte, 256)
+	header, _, _ := strings.Cut(string(buffer[:runtime.Stack(buffer, false)]), "\n")
+	return Goroutine{Header: header}
+}
+
+// ID is the goroutine's number.
+func (g Goroutine) ID() uint64 { return g.numberAfter("goroutine ") }
+
+// Bubble is the number of the goroutine's synctest bubble, or 0.
+func (g Goroutine) Bubble() uint64 { return g.numberAfter("synctest bubble ") }
+
+func (g Goroutine) numberAfter(words string) (number uint64) {
+	_, rest, _ := strings.Cut(g.Header, words)
+	_, _ = fmt.Sscanf(rest, "%d", &number) // with no such words it stays 0
+	return number
+}
+
+// InIO reports whether the goroutine is waiting for the real operating system.
+func (g Goroutine) InIO() bool {
+	return strings.Contains(g.Header, "[syscall") || strings.Contains(g.Header, "[IO wait")
 }
 
 // Spinning reports whether the goroutine is using, or waiting for, a processor.

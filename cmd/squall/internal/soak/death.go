@@ -78,6 +78,8 @@ func overMemory() *death {
 
 // diagnose takes how the process ended, such as "exit status 1", and what it printed.
 func diagnose(how string, signalled bool, stderr, stdout string) *death {
+	stderr, inCleanUp := worker.CutCleanUpMarks(stderr)
+	stdout, _ = worker.CutCleanUpMarks(stdout)
 	crash := ""
 	if at := lastCrash(stderr); at >= 0 && how == "exit status 2" {
 		crash = stderr[at:]
@@ -97,6 +99,8 @@ func diagnose(how string, signalled bool, stderr, stdout string) *death {
 		return &death{message: "the worker was ended from outside (" + how + "), as happens when the machine runs out of memory"}
 	case strings.Contains(stdout, "--- FAIL: "):
 		return &death{message: "the test failed in the middle of a run", cause: testFailed, printed: stdout, excerpt: lastLines}
+	case inCleanUp:
+		return &death{message: "a process that Squall had already stopped called os.Exit, which is no fault, but only the exact runtime outlives it"}
 	}
 	return &death{message: "the process ended by itself, with " + how, cause: how, printed: cmp.Or(stderr, stdout), excerpt: lastLines}
 }

@@ -156,6 +156,13 @@ func TestADeathIsAFindingThatReplays(t *testing.T) {
 	}
 }
 
+func TestAnExitInAStoppedProcessIsNoFinding(t *testing.T) {
+	t.Parallel()
+	s := soakWith(t, optionsFor("leaves", t.TempDir(), 2))
+	assert.Empty(t, s.Findings)
+	assert.Equal(t, !exact.Enabled(), strings.Contains(s.String(), "had already stopped called os.Exit"), s.String())
+}
+
 func TestAWorkerThatCannotGoOnLeavesAnInconclusiveRun(t *testing.T) {
 	t.Parallel()
 	for subject, want := range map[string]string{"hoards": "memory cap", "shares": "-squall.isolate"} {

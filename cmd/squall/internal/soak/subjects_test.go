@@ -82,6 +82,11 @@ func subjects() map[string][]properties.Suite {
 				os.Exit(7)
 			}
 		})},
+		"leaves": {suiteOf(func(ctx context.Context, p *sim.Process) error {
+			_ = mirror.Program(mirror.Sound)(ctx, p)
+			os.Exit(1)
+			return nil
+		})},
 		"faults": {misbehaving(func(err error) {
 			if err != nil {
 				new(sync.Mutex).Unlock()

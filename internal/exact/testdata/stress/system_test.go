@@ -56,12 +56,19 @@ func TestTheSystemIsRouted(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(system.root, "mounted"), []byte("content"), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	// Should the routing fail, these are all that is reached.
+	own, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func(resolver *net.Resolver) { net.DefaultResolver, _ = resolver, own.Close() }(net.DefaultResolver)
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) { return nil, errSimulated }}
 	restore := exact.Route(func() exact.System { return system })
 	var done sync.WaitGroup
 	done.Go(func() {
 		_, stop := signal.NotifyContext(t.Context(), os.Interrupt)
 		stop()
-		_, _ = net.Dial("tcp", "127.0.0.1:0")
+		_, _ = net.Dial("tcp", own.Addr().String())
 		_, _ = net.Listen("tcp", "127.0.0.1:0")
 		_, _ = net.LookupIP("a.invalid")
 		_, _ = net.LookupTXT("b.invalid")
@@ -74,7 +81,7 @@ func TestTheSystemIsRouted(t *testing.T) {
 	done.Wait()
 	restore()
 	want := []string{
-		"notify [interrupt]", "stop", "dial 127.0.0.1:0", "listen 127.0.0.1:0", "lookup a.invalid", "lookup b.invalid",
+		"notify [interrupt]", "stop", "dial " + own.Addr().String(), "listen 127.0.0.1:0", "lookup a.invalid", "lookup b.invalid",
 		"own pod content [absent-program a b] exit status 3", "exit 0",
 	}
 	if !slices.Equal(system.asked, want) {

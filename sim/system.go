@@ -1,0 +1,75 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/squall/squall/internal/exact"
+	"github.com/squall/squall/sim/internal/ambient"
+)
+
+// currentSystem makes each process its own operating system, on the exact runtime.
+func currentSystem() exact.System {
+	if owner, _ := ambient.CurrentOrFoster(); owner != nil {
+		return owner.(tenant)
+	}
+	return nil
+}
+
+func (t tenant) LookupEnv(string) (string, bool) { return "", false }
+func (t tenant) Hostname() string                { return t.name }
+func (t tenant) Path(name string) string         { return name }
+
+// Notify sends SIGTERM when the process is told to stop.
+func (t tenant) Notify(c chan<- os.Signal, signals []os.Signal) {
+	if len(signals) > 0 && !slices.Contains(signals, os.Signal(syscall.SIGTERM)) {
+		return
+	}
+	stop := context.AfterFunc(t.ctx, func() {
+		select {
+		case c <- syscall.SIGTERM:
+		default:
+		}
+	})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.signals == nil {
+		t.signals = map[chan<- os.Signal]func() bool{}
+	}
+	t.signals[c] = stop
+}
+
+func (t tenant) StopNotify(c chan<- os.Signal) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if stop := t.signals[c]; stop != nil {
+		stop()
+	}
+}
+
+// ListenOn lets an operator open its ports too, though nothing can dial them.
+func (t tenant) ListenOn(address string) (net.Listener, error) {
+	_, portText, _ := net.SplitHostPort(address)
+	port, _ := strconv.Atoi(portText) // a port by name gets an ephemeral one
+	return t.sockets.Listen(port)
+}
+
+func (t tenant) Lookup(name string) error {
+	t.lacks("asking the name server about " + name)
+	return &net.DNSError{Err: "no such host", Name: name, IsNotFound: true}
+}
+
+func (t tenant) Run(_ context.Context, args, _ []string, _ io.Reader, _, _ io.Writer) int {
+	const notFound = 127
+	t.lacks(fmt.Sprintf("running the program %s", args[0]))
+	return notFound
+}
+
+// lacks makes the run inconclusive. It may be called on any goroutine.
+func (p *Process) lacks(feature string) { p.post(func() { p.world.unmodelled(feature) }) }
