@@ -80,7 +80,13 @@ func (x *exchange) send() {
 	}
 	w := x.process.world
 	x.request = w.server.Parse(x.http, x.body)
-	x.request.Actor = x.process.name
+	x.request.Actor, x.request.Account = x.process.name, x.process.account
+	if x.process.requested = true; x.process.mainKey != "" {
+		workingMains[x.process.mainKey] = true
+	}
+	if x.process.account != "" && x.http.Header.Get("Impersonate-User") != "" {
+		w.unmodelled("impersonation, where roles are enforced")
+	}
 	w.wire.calls++
 	x.call = &trace.Call{
 		ID: w.wire.calls, Process: x.process.name, Verb: x.request.Verb, Ref: x.request.Ref,
@@ -128,7 +134,7 @@ func (x *exchange) serve() {
 		}
 	}
 	if replaced {
-		reply = x.replacement()
+		reply, x.request.Denied = x.replacement(), nil
 	}
 	if w.weigh(len(x.body)); reply != nil && x.call.Mutates() {
 		w.weigh(len(reply.Body)) // about the size of the state that was stored
@@ -164,7 +170,7 @@ func (x *exchange) answer(reply *apiserver.Response) {
 		x.outcome <- outcome{err: errConnectionReset}
 		return
 	}
-	seen := &trace.Reply{Code: reply.Code, RetryAfter: retryHint(reply), Revision: reply.Revision, Objects: reply.Objects}
+	seen := &trace.Reply{Code: reply.Code, RetryAfter: retryHint(reply), Revision: reply.Revision, Objects: reply.Objects, Denied: x.request.Denied}
 	if reply.Status != nil {
 		seen.Reason, seen.Message = reply.Status.Reason, reply.Status.Message
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/squall/squall/internal/suggest"
 	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/internal/cluster"
+	"github.com/squall/squall/sim/internal/deploy"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -24,6 +25,9 @@ type installs struct {
 	objects []manifest.Document
 	// places has where each of crds was read.
 	places []manifest.Place
+	// deployed are the objects of Options.Deploy, and deployments has each operator's own or nil.
+	deployed    []manifest.Document
+	deployments []*deploy.Deployment
 }
 
 // parsedInstalls is keyed by content, so that a large CRD is parsed once per process.
@@ -31,6 +35,9 @@ var parsedInstalls sync.Map // manifest.Source to installs
 
 func loadInstalls(options Options) (installs, error) {
 	var all installs
+	if err := all.addDeployed(options); err != nil {
+		return all, err
+	}
 	for i, path := range slices.Concat(options.CRDs, options.Install) {
 		found, err := loadPath(path)
 		if err != nil {
@@ -128,7 +135,7 @@ func (in *installs) replacements() (notes []string) {
 	for i, crd := range in.crds {
 		add("the CustomResourceDefinition "+crd.Name(), version{in.places[i], &crd.Object.Spec})
 	}
-	for _, d := range in.objects {
+	for _, d := range slices.Concat(in.deployed, in.objects) {
 		if name := d.Object.GetName(); name != "" {
 			namespace := strings.TrimPrefix(d.Object.GetNamespace()+"/", corev1.NamespaceDefault+"/")
 			add("the "+d.Object.GetKind()+" "+strings.TrimPrefix(namespace+name, "/"), version{d.Place, d.Object})
@@ -169,5 +176,5 @@ func (w *World) buildCluster(in installs) error {
 	for _, text := range in.replacements() {
 		w.note(text)
 	}
-	return w.applyDocuments(installer, in.objects)
+	return w.install(in)
 }

@@ -44,10 +44,16 @@ func (w *World) launch(p *Process) {
 	w.roster.live = append(w.roster.live, p)
 	started := p.event(trace.Process, trace.ProcessStarted)
 	started.Fields = map[string]string{"role": string(p.role), "group": p.group}
+	if p.account != "" {
+		started.Fields["serviceAccount"] = p.account
+	}
 	w.record(started)
 	program := p.program
 	p.spawn(func() {
 		defer close(p.returned)
+		if p.deployment != nil {
+			p.takeGlobals(nil)
+		}
 		err := program(p.ctx, p)
 		p.setOutcome(err)
 		p.post(func() { p.exited(exitCode(err), err, "") })
@@ -101,6 +107,7 @@ func (p *Process) exited(code int32, err error, stack string) {
 	if err != nil {
 		event.Message = err.Error()
 	}
+	p.explainCarryOver(event)
 	p.world.record(event)
 	p.end(code, event.Message)
 }
@@ -112,6 +119,7 @@ func (p *Process) panicked(value any, stack string, fatal bool) {
 	event.Message, event.Stack = fmt.Sprint(value), stack
 	event.Fields = map[string]string{"source": callsite.Innermost(stack)}
 	p.post(func() {
+		p.explainCarryOver(event)
 		p.world.record(event)
 		if fatal {
 			p.end(panicExitCode, "panic: "+event.Message)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -38,7 +37,7 @@ func Manager(scheme *runtime.Scheme, setUp func(manager.Manager) error, configur
 
 func (p *Process) forManager() launch.Process {
 	return launch.Process{
-		Holder: fmt.Sprintf("%s_%d", p.name, p.life), LeaseName: p.group, LeaseNamespace: metav1.NamespaceSystem,
+		Holder: fmt.Sprintf("%s_%d", p.name, p.life), LeaseName: p.group, LeaseNamespace: p.namespace(),
 		Logger: p.Logger(), NewMapper: p.world.newMapper, ServeWebhook: p.ServeWebhook, Probe: p.probe,
 	}
 }

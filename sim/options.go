@@ -14,6 +14,17 @@ type Options struct {
 	// generated names. On the exact runtime it also decides goroutine order.
 	Seed uint64
 
+	// Deploy is what installs the operators: kustomizations, Helm charts or plain manifests.
+	// Its objects are installed, less those of kinds that the cluster lacks. An operator's own
+	// Deployment is not: it gives the operator its namespace, service account, arguments,
+	// environment, mounted files and replicas.
+	Deploy []string
+	// HelmValues are values files for the charts in Deploy.
+	HelmValues []string
+	// ServiceAccount, as namespace/name, is whose roles bind the operators where Deploy
+	// does not say. With neither, nothing is enforced.
+	ServiceAccount string
+
 	// CRDs are files or folders whose CustomResourceDefinitions are installed.
 	// Other objects in them are passed over.
 	CRDs []string
@@ -63,9 +74,10 @@ type Options struct {
 // Operator is a program that the world keeps running.
 type Operator struct {
 	// Name is the process's name, "operator" by default. Replicas add -1, -2...
+	// Among several Deployments, it picks the one whose name is or ends with it.
 	Name    string
 	Program Program
-	// Replicas above 1 make a [Manager] use leader election.
+	// Replicas above 1 make a manager use leader election. The default is the Deployment's.
 	Replicas int
 }
 

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/squall/squall/sim/internal/ambient"
+	"github.com/squall/squall/sim/internal/deploy"
 	"github.com/squall/squall/sim/internal/network"
 	"github.com/squall/squall/sim/internal/probe"
 	"github.com/squall/squall/sim/trace"
@@ -50,11 +51,15 @@ type Process struct {
 	severed, returned chan struct{}
 	// brokeOff is set by a panic or an exit, either of which may leave a lock held.
 	brokeOff      atomic.Bool
+	handlesStop   atomic.Bool
 	callsWhenDead atomic.Int32
 
 	// These are the driver's.
 	dead, stopping, paused bool
 	held                   []func()
+	// mainKey tells which main function runs, if one does, and requested that it has sent a request.
+	mainKey   string
+	requested bool
 	// lockWaiters are the goroutines that waited for a lock when the process died.
 	lockWaiters []uint64
 	onEnd       func(code int32, message string)
@@ -67,6 +72,7 @@ type Process struct {
 	webhooks map[string]http.Handler
 	preStop  func(context.Context)
 	signals  map[chan<- os.Signal]func() bool
+	setting  *setting
 	// outcome is what the program returned, or exited for.
 	outcome    error
 	lastLine   ambient.Line
@@ -78,9 +84,14 @@ type identity struct {
 	name, group string
 	role        trace.Role
 	replicas    int
-	program     Program
-	lives       int
-	skew        atomic.Int64
+	// mustElect is true if the test, and not the Deployment, asked for replicas.
+	mustElect  bool
+	deployment *deploy.Deployment
+	// account is the service account whose roles bind the process, if any.
+	account string
+	program Program
+	lives   int
+	skew    atomic.Int64
 }
 
 // Current returns the process that the calling goroutine belongs to, or nil. It

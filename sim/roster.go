@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/squall/squall/sim/internal/ambient"
+	"github.com/squall/squall/sim/internal/deploy"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -67,22 +68,31 @@ func (r *roster) awaitReturn(limit time.Duration) {
 	}
 }
 
-func (w *World) startOperators() error {
-	for _, operator := range w.options.Operators {
+func (w *World) startOperators(deployments []*deploy.Deployment) error {
+	for n, operator := range w.options.Operators {
 		group := cmp.Or(operator.Name, "operator")
 		if operator.Program == nil {
-			return fmt.Errorf("operator %q has no Program: build one with sim.Manager or sim.Client", group)
+			return fmt.Errorf("operator %q has no Program: build one with sim.Main, sim.Manager or sim.Client", group)
 		}
-		for i := range max(operator.Replicas, 1) {
+		replicas, account, deployment := operator.Replicas, w.options.ServiceAccount, deployments[n]
+		if deployment != nil {
+			replicas, account = cmp.Or(replicas, deployment.Replicas), deployment.Account(account)
+		}
+		if account != "" && w.real != nil {
+			w.note("roles are not enforced on a real API server")
+			account = ""
+		}
+		for i := range max(replicas, 1) {
 			name := group
-			if operator.Replicas > 1 {
+			if replicas > 1 {
 				name = fmt.Sprintf("%s-%d", group, i+1)
 			}
 			if w.roster.identities[name] != nil {
 				return fmt.Errorf("two operators are named %q: set Operator.Name", name)
 			}
 			r := &replica{identity: w.roster.identity(name, trace.RoleOperator, operator.Program)}
-			r.group, r.replicas = group, operator.Replicas
+			r.group, r.replicas, r.mustElect = group, replicas, operator.Replicas > 1
+			r.deployment, r.account = deployment, account
 			w.roster.operators = append(w.roster.operators, r)
 			w.startReplica(r)
 		}

@@ -152,7 +152,7 @@ func (w *World) boot(installs installs) error {
 	if err := w.buildCluster(installs); err != nil {
 		return err
 	}
-	if err := w.startOperators(); err != nil {
+	if err := w.startOperators(installs.deployments); err != nil {
 		return err
 	}
 	if w.options.Backend == RealTime && len(w.options.Operators) == 0 {

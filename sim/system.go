@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -22,15 +23,27 @@ func currentSystem() exact.System {
 	return nil
 }
 
-func (t tenant) LookupEnv(string) (string, bool) { return "", false }
-func (t tenant) Hostname() string                { return t.name }
-func (t tenant) Path(name string) string         { return name }
+// ownSetting is empty unless the process was given one.
+func (t tenant) ownSetting() *setting {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return cmp.Or(t.setting, &setting{})
+}
+
+func (t tenant) LookupEnv(name string) (string, bool) {
+	value, set := t.ownSetting().Env[name]
+	return value, set
+}
+
+func (t tenant) Hostname() string        { return t.name }
+func (t tenant) Path(name string) string { return t.ownSetting().paths.Real(name) }
 
 // Notify sends SIGTERM when the process is told to stop.
 func (t tenant) Notify(c chan<- os.Signal, signals []os.Signal) {
 	if len(signals) > 0 && !slices.Contains(signals, os.Signal(syscall.SIGTERM)) {
 		return
 	}
+	t.handlesStop.Store(true)
 	stop := context.AfterFunc(t.ctx, func() {
 		select {
 		case c <- syscall.SIGTERM:

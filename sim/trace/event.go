@@ -86,7 +86,7 @@ const (
 // Names of [Process] events.
 const (
 	// ProcessStarted has the process's [Role] in Fields["role"]. Replicas of one
-	// operator share Fields["group"].
+	// operator share Fields["group"]. If roles bind it, Fields["serviceAccount"] says whose.
 	ProcessStarted = "started"
 	// ProcessExited is a program returning or exiting. Fields["code"] is its exit code,
 	// Message its error or the line that it logged. An exit has a Stack and a source.
@@ -202,6 +202,8 @@ type Reply struct {
 	RetryAfter time.Duration `json:"retryAfter,omitempty"`
 	// Fault is the kind of fault that made this reply, if any did.
 	Fault string `json:"fault,omitempty"`
+	// Denied is what the process's roles lacked, if that is why the call was forbidden.
+	Denied []Permission `json:"denied,omitempty"`
 	// Revision is the resourceVersion of a list.
 	Revision int64 `json:"revision,omitempty"`
 	// Objects are the states that the reply showed.

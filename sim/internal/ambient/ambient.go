@@ -36,6 +36,8 @@ func Take(seed uint64) (restore func(), err error) {
 		return nil, err
 	}
 	routeLogs()
+	RouteKlog()
+	startSignals()
 	utilrand.Seed(int64(seed))
 	undo = append(undo,
 		routeStandardLog(),
@@ -51,9 +53,10 @@ func Take(seed uint64) (restore func(), err error) {
 		forgetTenants,
 	)
 	return func() {
-		for _, f := range slices.Backward(undo) {
+		for _, f := range slices.Backward(append(undo, borrowed...)) {
 			f()
 		}
+		borrowed = nil
 	}, nil
 }
 

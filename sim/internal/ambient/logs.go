@@ -27,12 +27,16 @@ type Line struct {
 // is nil, to the tenant of whichever goroutine logs.
 func Logger(tenant Tenant) logr.Logger { return logr.New(&sink{tenant: tenant}) }
 
-// routeLogs is for good: controller-runtime takes a logger only once, and klog's
-// cannot be changed while leaked goroutines may use it.
-var routeLogs = sync.OnceFunc(func() {
-	log.SetLogger(Logger(nil))
-	klog.SetLoggerWithOptions(Logger(nil), klog.ContextualLogger(true), klog.WriteKlogBuffer(writeKlog))
-})
+// routeLogs is for good: controller-runtime takes a logger only once.
+var routeLogs = sync.OnceFunc(func() { log.SetLogger(Logger(nil)) })
+
+// RouteKlog sends klog's lines to the tenants. It is for good, and changes nothing that
+// is already so, as leaked goroutines may be using klog.
+func RouteKlog() {
+	if _, routed := klog.Background().GetSink().(*sink); !routed {
+		klog.SetLoggerWithOptions(Logger(nil), klog.ContextualLogger(true), klog.WriteKlogBuffer(writeKlog))
+	}
+}
 
 func logUnhandled(_ context.Context, err error, message string, keysAndValues ...any) {
 	Logger(nil).Error(err, message, keysAndValues...)

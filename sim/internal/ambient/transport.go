@@ -28,7 +28,7 @@ func newTransport() *http.Transport {
 type apiProtocol struct{}
 
 func (apiProtocol) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.URL.Host != APIHost {
+	if request.URL.Hostname() != APIHost {
 		return nil, http.ErrSkipAltProtocol
 	}
 	if tenant, _ := CurrentOrFoster(); tenant != nil {

@@ -73,6 +73,9 @@ func (w *write) admitToNamespace(object trace.Object) error {
 
 // admitBuiltIn runs a kind's own admission. old is nil on a create.
 func (w *write) admitBuiltIn(object, old trace.Object) error {
+	if err := w.admitAccess(object, old); err != nil {
+		return err
+	}
 	if w.res.Admit == nil || w.subresource != "" {
 		return nil
 	}

@@ -30,6 +30,7 @@ type Request struct {
 
 	// Actor is for the caller to set. It is passed to [Options.OnWrite].
 	Actor string
+	Access
 	// AsOf is for the caller to set. Above 0, it makes the server a stale replica:
 	// a read that allows any resourceVersion is served from this revision.
 	AsOf int64

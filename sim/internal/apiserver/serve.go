@@ -81,7 +81,9 @@ func (x *exchange) serve() (*Response, error) {
 	var routeErr, err error
 	x.res, x.form, routeErr = x.server.route(x.Request)
 	x.format, err = x.negotiate(x.form)
-	switch {
+	switch denial := x.authorize(); {
+	case denial != nil:
+		return nil, denial
 	case routeErr != nil:
 		return nil, routeErr
 	case x.Subresource != "" && !subresourceOf(x.Subresource).modelled:

@@ -59,8 +59,7 @@ func unstoredResources() []*resource {
 		w.res, w.name, w.subresource = w.server.catalog.stored[pods], object.GetName(), "binding"
 		return nil, w.bind(object.(*corev1.Binding))
 	}
-	local := question(authz, "LocalSubjectAccessReview", "localsubjectaccessreviews",
-		func(_ string, r *authorizationv1.LocalSubjectAccessReview) { r.Status.Allowed = true })
+	local := question(authz, "LocalSubjectAccessReview", "localsubjectaccessreviews", reviewLocalAccess)
 	bindings.Namespaced, local.Namespaced = true, true
 	components := formOf(corev1.SchemeGroupVersion.WithKind("ComponentStatus"), "componentstatuses", nil)
 	components.verbs, components.ShortNames = []string{"get", "list"}, []string{"cs"}
@@ -70,36 +69,25 @@ func unstoredResources() []*resource {
 		bindings, local, components, services,
 		question[authenticationv1.TokenReview](authn, "TokenReview", "tokenreviews", nil),
 		question(authn, "SelfSubjectReview", "selfsubjectreviews",
-			func(actor string, r *authenticationv1.SelfSubjectReview) { r.Status.UserInfo = userInfo(actor) }),
-		question(authz, "SubjectAccessReview", "subjectaccessreviews",
-			func(_ string, r *authorizationv1.SubjectAccessReview) { r.Status.Allowed = true }),
-		question(authz, "SelfSubjectAccessReview", "selfsubjectaccessreviews",
-			func(_ string, r *authorizationv1.SelfSubjectAccessReview) { r.Status.Allowed = true }),
-		question(authz, "SelfSubjectRulesReview", "selfsubjectrulesreviews", func(_ string, r *authorizationv1.SelfSubjectRulesReview) {
-			all := []string{"*"}
-			r.Status.ResourceRules = []authorizationv1.ResourceRule{{Verbs: all, APIGroups: all, Resources: all}}
-			r.Status.NonResourceRules = []authorizationv1.NonResourceRule{{Verbs: all, NonResourceURLs: all}}
-		}),
+			func(w *write, r *authenticationv1.SelfSubjectReview) { r.Status.UserInfo = w.userInfo() }),
+		question(authz, "SubjectAccessReview", "subjectaccessreviews", reviewAccess),
+		question(authz, "SelfSubjectAccessReview", "selfsubjectaccessreviews", reviewOwnAccess),
+		question(authz, "SelfSubjectRulesReview", "selfsubjectrulesreviews", reviewOwnRules),
 	}
 }
 
-// question describes a kind whose create is a question. Every client may do
-// everything. With no fill, the kind is unmodelled.
+// question describes a kind whose create is a question. With no fill, the kind is unmodelled.
 func question[T any, P interface {
 	*T
 	trace.Object
-}](version schema.GroupVersion, kind, name string, fill func(actor string, review P)) *resource {
+}](version schema.GroupVersion, kind, name string, fill func(w *write, review P)) *resource {
 	r := formOf(version.WithKind(kind), name, func() trace.Object { return P(new(T)) })
 	r.verbs = createVerb
 	if fill != nil {
 		r.answer = func(w *write, object trace.Object) (trace.Object, error) {
-			fill(w.actor, object.(P))
+			fill(w, object.(P))
 			return object, nil
 		}
 	}
 	return r
-}
-
-func userInfo(actor string) authenticationv1.UserInfo {
-	return authenticationv1.UserInfo{Username: actor, Groups: []string{"system:masters", "system:authenticated"}}
 }

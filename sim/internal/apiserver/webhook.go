@@ -109,7 +109,7 @@ func (w *write) callWebhook(hook webhook, r review) (patched trace.Object, match
 
 func (w *write) admissionRequest(r review, version, from, to *resource) (*admissionv1.AdmissionRequest, error) {
 	request := &admissionv1.AdmissionRequest{
-		UID: w.server.newUID(trace.Ref{}), Operation: r.operation, Name: w.name, Namespace: w.namespace, UserInfo: userInfo(w.actor), DryRun: &w.dryRun,
+		UID: w.server.newUID(trace.Ref{}), Operation: r.operation, Name: w.name, Namespace: w.namespace, UserInfo: w.userInfo(), DryRun: &w.dryRun,
 		Kind: metav1.GroupVersionKind(to.GroupVersionKind), RequestKind: (*metav1.GroupVersionKind)(&from.GroupVersionKind),
 		Resource:        metav1.GroupVersionResource{Group: version.Group, Version: version.Version, Resource: version.Resource},
 		RequestResource: &metav1.GroupVersionResource{Group: w.res.Group, Version: w.res.Version, Resource: w.res.Resource},

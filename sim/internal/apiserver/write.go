@@ -34,6 +34,9 @@ type write struct {
 	res                          *resource
 	namespace, name, subresource string
 
+	// access and verb are those of the request, if there is one.
+	access *Access
+	verb   string
 	// manager owns the fields that the write changes.
 	manager string
 	dryRun  bool
@@ -66,7 +69,7 @@ func (x *exchange) newWrite() (*write, error) {
 	w := &write{
 		server: x.server, actor: x.Actor, res: x.res, namespace: x.Namespace, name: x.pathName, subresource: x.Subresource,
 		manager: x.query.Get("fieldManager"), dryRun: x.query.Has("dryRun"), fieldValidation: x.query.Get("fieldValidation"),
-		warnings: &x.warnings, untidy: x.res.custom == nil && bytes.Contains(x.body, []byte("[]")),
+		access: &x.Access, verb: x.Verb, warnings: &x.warnings, untidy: x.res.custom == nil && bytes.Contains(x.body, []byte("[]")),
 	}
 	options := metav1.PatchOptions{DryRun: x.query["dryRun"], FieldManager: w.manager, FieldValidation: w.fieldValidation}
 	kind, patchType := "CreateOptions", types.MergePatchType

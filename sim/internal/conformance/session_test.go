@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 )
@@ -78,6 +79,8 @@ const (
 type request struct {
 	method, path, body  string
 	contentType, accept string
+	// account is a service account in the namespace to send it as. The default is an administrator.
+	account string
 	// verbatim sends the body untouched.
 	verbatim bool
 }
@@ -195,6 +198,9 @@ func (s *session) open(r request) *http.Response {
 	wire, err := http.NewRequest(r.method, s.server.url+url, bytes.NewReader(s.encode(r, kind)))
 	s.must(err)
 	wire.Header.Set("User-Agent", "conformance/1")
+	if r.account != "" {
+		wire.Header.Set("Impersonate-User", serviceaccount.MakeUsername(s.namespace, r.account))
+	}
 	wire.Header.Set("Accept", cmp.Or(r.accept, asJSON))
 	if r.body != "" || r.contentType != "" {
 		wire.Header.Set("Content-Type", cmp.Or(r.contentType, asJSON))

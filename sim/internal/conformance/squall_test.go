@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"sigs.k8s.io/yaml"
 
 	"github.com/squall/squall/sim/internal/apiserver"
@@ -72,7 +73,11 @@ func (d *direct) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	// Time passes between requests, as it does on a real server.
 	time.Sleep(time.Millisecond)
-	served := d.server.Serve(d.server.Parse(request, body))
+	parsed := d.server.Parse(request, body)
+	if namespace, name, err := serviceaccount.SplitUsername(request.Header.Get("Impersonate-User")); err == nil {
+		parsed.Account = namespace + "/" + name
+	}
+	served := d.server.Serve(parsed)
 	response := &http.Response{StatusCode: served.Code, Header: served.Header, Body: io.NopCloser(bytes.NewReader(served.Body))}
 	if served.Watch != nil {
 		opened := newStream(served.Watch)

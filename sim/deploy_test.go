@@ -1,0 +1,127 @@
+package sim_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/squall/squall/internal/rbac"
+	"github.com/squall/squall/sim"
+	"github.com/squall/squall/sim/trace"
+)
+
+func folderOf(t *testing.T, files map[string]string) string {
+	folder := t.TempDir()
+	for name, text := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+	}
+	return folder
+}
+
+func deployment(name string, replicas any) string {
+	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s}, spec: {replicas: %[2]v, selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i, args: [%[1]s]}]}}}}`, name, replicas)
+}
+
+// tellsItsArguments is a main that records them.
+var tellsItsArguments = sim.Main(func() {
+	sim.Current().Fact("run", "as", os.Args[1])
+	<-setUpSignals().Done()
+})
+
+func startedAs(record *trace.Trace) (starts []string) {
+	for _, fact := range named(record, trace.Fact, "run") {
+		starts = append(starts, fact.Process+" as "+fact.Fields["as"])
+	}
+	return starts
+}
+
+func TestAnOperatorRunsAsItsDeploymentSays(t *testing.T) {
+	options := sim.Options{Deploy: []string{"testdata/deploy"}, Operators: []sim.Operator{{Program: sim.Main(keeperMain(setUpSignals))}}}
+	record := sim.Test(t, options, func(t *testing.T, w *sim.World) {
+		require.NoError(t, w.Apply(configMap("a")))
+		require.NoError(t, w.Settle())
+		assert.NotNil(t, livePod(w, "a"))
+	})
+	assert.Equal(t, map[string]string{"greeting": "hello", "home": "keeper-system", "image": "idle:1"}, named(record, trace.Fact, "setting")[0].Fields)
+	assert.Contains(t, record.Live(), trace.Ref{Group: "coordination.k8s.io", Resource: "leases", Namespace: "keeper-system", Name: "keeper"})
+	assert.NotContains(t, record.Live(), trace.Ref{Group: "apps", Resource: "deployments", Namespace: "keeper-system", Name: "keeper-manager"})
+	assert.Empty(t, os.Getenv("KEEPER_IMAGE"), "the environment is put back")
+
+	var notes []string
+	for note := range record.Of(trace.Note) {
+		notes = append(notes, note.Message)
+	}
+	assert.Contains(t, notes, "the ServiceMonitor.monitoring.coreos.com keeper-metrics is passed over, as the cluster has no such kind")
+	assert.Contains(t, notes, "operator starts without the Secret serving-certificate, which this cluster lacks")
+
+	var usage rbac.Usage
+	usage.Add(record)
+	assert.Equal(t, []string{"pods: delete, patch"}, usage.Unused())
+}
+
+func TestRolesBindOperatorsAndNoOneElse(t *testing.T) {
+	var refused, allowed error
+	readSecrets := func(result *error) sim.Program {
+		return func(ctx context.Context, p *sim.Process) error {
+			_, *result = clientset(p).CoreV1().Secrets("default").List(ctx, metav1.ListOptions{})
+			<-ctx.Done()
+			return nil
+		}
+	}
+	options := sim.Options{ServiceAccount: "default/nobody", Operators: []sim.Operator{{Program: readSecrets(&refused)}}}
+	record := sim.Test(t, options, func(_ *testing.T, w *sim.World) {
+		w.Start("client", readSecrets(&allowed))
+		w.Advance(time.Second)
+	})
+	assert.True(t, apierrors.IsForbidden(refused), refused)
+	assert.NoError(t, allowed)
+	assert.Equal(t, []trace.Permission{{Verb: "list", Resource: "secrets", Namespace: "default"}}, slices.Collect(record.Of(trace.Response))[0].Reply.Denied)
+}
+
+func TestEachOperatorTakesTheDeploymentOfItsName(t *testing.T) {
+	folder := folderOf(t, map[string]string{"a.yaml": deployment("x-controller", 1), "b.yaml": deployment("x-webhook", 2)})
+	options := sim.Options{Deploy: []string{folder}, Operators: []sim.Operator{{Program: tellsItsArguments}, {Name: "webhook", Program: tellsItsArguments}}}
+	assert.Equal(t, []string{"operator as x-controller", "webhook-1 as x-webhook", "webhook-2 as x-webhook"}, startedAs(run(t, options, 0)))
+}
+
+func TestAChartIsRenderedWithItsValues(t *testing.T) {
+	if _, err := exec.LookPath("helm"); err != nil {
+		t.Skip(err)
+	}
+	chart := folderOf(t, map[string]string{
+		"Chart.yaml": "{apiVersion: v2, name: a, version: 1.0.0}", "values.yaml": "replicas: 1", "two.yaml": "replicas: 2",
+		"templates/a.yaml": deployment("a", "{{ .Values.replicas }}"),
+	})
+	options := sim.Options{Deploy: []string{chart}, HelmValues: []string{filepath.Join(chart, "two.yaml")}, Operators: []sim.Operator{{Program: tellsItsArguments}}}
+	assert.Equal(t, []string{"operator-1 as a", "operator-2 as a"}, startedAs(run(t, options, 0)))
+}
+
+func TestABadDeployNamesItsCause(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	deploying := func(files map[string]string) sim.Options { return sim.Options{Deploy: []string{folderOf(t, files)}} }
+	for want, options := range map[string]sim.Options{
+		"is a Helm chart, and helm is not on PATH":    deploying(map[string]string{"Chart.yaml": "name: a"}),
+		"holds no Kubernetes objects":                 deploying(nil),
+		"set Operator.Name to one of a, b":            deploying(map[string]string{"a.yaml": deployment("a", 1), "b.yaml": deployment("b", 1)}),
+		"a.yaml:1: the Deployment a cannot be read":   deploying(map[string]string{"a.yaml": deployment("a", "many")}),
+		`unknown field "spec.replica"`:                deploying(map[string]string{"a.yaml": deployment("a", "1, replica: 2")}),
+		`"manager" must be written as namespace/name`: {ServiceAccount: "manager"},
+		"nothing to deploy is a chart":                {HelmValues: []string{"values.yaml"}},
+	} {
+		options.Operators = []sim.Operator{{Program: tellsItsArguments}}
+		_, err := sim.Run(t, options, func(t *testing.T, _ *sim.World) { t.Error("the body ran") })
+		assert.ErrorContains(t, err, want)
+	}
+}

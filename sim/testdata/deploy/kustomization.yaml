@@ -1,0 +1,6 @@
+namespace: keeper-system
+namePrefix: keeper-
+resources: [operator.yaml]
+configMapGenerator:
+  - name: settings
+    literals: [greeting=hello]
