@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/squall/squall/sim/internal/kinds"
+	"github.com/squall/squall/sim/internal/quota"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -79,8 +81,40 @@ func (w *write) admitBuiltIn(object, old trace.Object) error {
 	if w.res.Admit == nil || w.subresource != "" {
 		return nil
 	}
-	if err := w.res.Admit(object, old, w.server); err != nil {
+	var err error
+	if pod, ok := object.(*corev1.Pod); ok && old == nil && w.server.options.ServiceAccounts {
+		err = kinds.AdmitServiceAccount(pod, w.server)
+	}
+	if err = cmp.Or(err, w.res.Admit(object, old, w.server)); err != nil {
 		return w.forbidden(object, err)
+	}
+	return nil
+}
+
+// mutateWhole calls the mutating webhooks. What they add, such as a sidecar, goes
+// through the built-in plugins too.
+func (w *write) mutateWhole(r review) (trace.Object, error) {
+	object, err := w.mutate(r)
+	if err != nil || object == r.object {
+		return object, err
+	}
+	return object, w.admitBuiltIn(object, r.old)
+}
+
+// approveWhole is all the admission that a valid object has still to pass. Quota comes last.
+func (w *write) approveWhole(r review) error {
+	whole := w.subresource == ""
+	if whole && w.res.Approve != nil {
+		if err := w.res.Approve(r.object, r.old, w.server); err != nil {
+			return w.forbidden(r.object, err)
+		}
+	}
+	if err := w.approve(r); err != nil || !whole || w.namespace == "" {
+		return err
+	}
+	// The real server charges before it looks for an object of the same name.
+	if err := quota.Admit(w.res.home, r.object, r.old, w.server.List); err != nil {
+		return w.forbidden(r.object, err)
 	}
 	return nil
 }

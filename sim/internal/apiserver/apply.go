@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/squall/squall/sim/internal/apiserver/crd"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -74,7 +75,8 @@ func (w *write) apply(live trace.Object, applied *unstructured.Unstructured, for
 	object := merged.(trace.Object)
 	object.SetManagedFields(restamp(object.GetManagedFields(), before, w.server.now()))
 	if w.res.custom != nil {
-		_, err = w.res.custom.Prune(content(object))
+		w.keepsTimes = crd.HasEmptyMetadata(content(object))
+		err = w.res.custom.PruneApplied(content(object))
 	}
 	return object, err
 }

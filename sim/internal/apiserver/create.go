@@ -75,14 +75,14 @@ func (w *write) create(object trace.Object, edits *edit) (*entry, error) {
 	if err := w.admitCreate(object); err != nil {
 		return nil, err
 	}
-	object, err := w.mutate(review{operation: admissionv1.Create, object: object})
+	object, err := w.mutateWhole(review{operation: admissionv1.Create, object: object})
 	if err != nil {
 		return nil, err
 	}
 	if err := w.prepareCreate(object); err != nil {
 		return nil, err
 	}
-	if err := w.approve(review{operation: admissionv1.Create, object: object}); err != nil {
+	if err := w.approveWhole(review{operation: admissionv1.Create, object: object}); err != nil {
 		return nil, err
 	}
 	stored, err := w.storable(object)

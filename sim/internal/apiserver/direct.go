@@ -125,7 +125,7 @@ func (s *Server) directWrite(actor string, ref trace.Ref, subresource string, ob
 	if d.err != nil {
 		return nil, nil, nil, res.unreadable(d.err)
 	}
-	w := &write{server: s, actor: actor, manager: actor, res: res, name: object.GetName(), subresource: subresource}
+	w := &write{server: s, actor: actor, manager: cmp.Or(s.options.Managers[actor], actor), res: res, name: object.GetName(), subresource: subresource}
 	if res.Namespaced {
 		w.namespace = cmp.Or(object.GetNamespace(), ref.Namespace, metav1.NamespaceDefault)
 	}

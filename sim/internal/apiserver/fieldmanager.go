@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 
+	"github.com/squall/squall/sim/internal/apiserver/crd"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -117,12 +118,16 @@ func (v versions) ObjectToTyped(object runtime.Object, options ...typed.Validati
 		return nil, err
 	}
 	converter := managedfields.NewDeducedTypeConverter()
-	if res.custom != nil {
-		if converter, err = res.custom.TypeConverter(); err != nil {
-			return nil, err
-		}
-	} else if scheme.Scheme.Recognizes(res.GroupVersionKind) && res.home != definitions {
+	switch {
+	case res.custom != nil:
+		converter, err = res.custom.TypeConverter()
+	case res.home == definitions:
+		converter, err = crd.DefinitionTypeConverter()
+	case scheme.Scheme.Recognizes(res.GroupVersionKind):
 		converter = builtInTypes()
+	}
+	if err != nil {
+		return nil, err
 	}
 	converted, err := converter.ObjectToTyped(object, options...)
 	if u, ok := object.(*unstructured.Unstructured); ok && err != nil {

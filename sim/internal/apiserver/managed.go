@@ -132,6 +132,20 @@ func sameOwner(a, b metav1.ManagedFieldsEntry) bool {
 	return a.Manager == b.Manager && a.Operation == b.Operation && a.APIVersion == b.APIVersion && a.Subresource == b.Subresource
 }
 
+// changesNothing reports whether the real server would skip the write. If the write has
+// worked out managedFields that were put off, they count as having been there.
+func (w *write) changesNothing(stored trace.Object, edits *edit, current *entry) bool {
+	old := current.Object
+	if edits == nil && current.Annex.edits != nil {
+		old = shallowCopy(old)
+		old.SetManagedFields(w.server.managedFields(current))
+	}
+	if w.keepsTimes {
+		return sameBytes(stored, old)
+	}
+	return unchanged(stored, old)
+}
+
 // unchanged reports whether a write changes nothing but the times in managedFields.
 func unchanged(object, old trace.Object) bool {
 	if !hasManagedFields(object) || !hasManagedFields(old) {

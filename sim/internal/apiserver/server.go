@@ -42,6 +42,10 @@ type Options struct {
 	// EagerManagedFields keeps managedFields on every object, as the real server
 	// does. Otherwise they appear with an object's first server-side apply.
 	EagerManagedFields bool
+	// ServiceAccounts turns on the admission plugin that gives pods an account and its token.
+	ServiceAccounts bool
+	// Managers has the field manager of each in-process writer that does not go by its own name.
+	Managers map[string]string
 	// OnWrite is called after every commit, those of New included. It must not write.
 	OnWrite func(actor string, change *trace.Change)
 	// OnUnmodelled names a feature that a request needed and the server lacks.

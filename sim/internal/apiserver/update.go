@@ -178,7 +178,7 @@ func (w *write) tryUpdate(r revision, current *entry) (*entry, error) {
 		// The reply shows the update, though what is deleted is the state before it.
 		w.erase(current)
 		return newEntry(w.res.storage, stored), nil
-	case unchanged(stored, current.Object):
+	case w.changesNothing(stored, edits, current):
 		return current, nil
 	}
 	return w.commit(stored, edits), nil
@@ -194,7 +194,7 @@ func (w *write) admitUpdate(object, old trace.Object) (trace.Object, error) {
 	reviewed := w.subresource != "scale" // its webhooks have seen the Scale
 	var err error
 	if reviewed {
-		if object, err = w.mutate(review{operation: admissionv1.Update, object: object, old: old}); err != nil {
+		if object, err = w.mutateWhole(review{operation: admissionv1.Update, object: object, old: old}); err != nil {
 			return nil, err
 		}
 	}
@@ -207,7 +207,7 @@ func (w *write) admitUpdate(object, old trace.Object) (trace.Object, error) {
 	if err := w.invalid(object, w.validateUpdate(object, old)); err != nil || !reviewed {
 		return object, err
 	}
-	return object, w.approve(review{operation: admissionv1.Update, object: object, old: old})
+	return object, w.approveWhole(review{operation: admissionv1.Update, object: object, old: old})
 }
 
 func (w *write) checkResourceVersion(object, old trace.Object) error {

@@ -62,6 +62,7 @@ func (w *write) mutate(r review) (trace.Object, error) {
 
 // approve calls every validating webhook, and returns the first refusal.
 func (w *write) approve(r review) error {
+	w.reportPolicies(r)
 	var first error
 	for _, hook := range w.server.validatingWebhooks() {
 		if _, _, err := w.callWebhook(hook, r); first == nil {

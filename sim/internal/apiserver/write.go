@@ -46,6 +46,9 @@ type write struct {
 	// untidy is true if the object may hold what storage would drop: a webhook's
 	// unknown fields, or the empty lists that protobuf cannot tell from missing ones.
 	untidy bool
+	// keepsTimes is true of an apply that puts an empty list or map in a custom resource's metadata.
+	// The real server sees a change each time, and so stores the manager's new time.
+	keepsTimes bool
 }
 
 var metadataPath = field.NewPath("metadata")

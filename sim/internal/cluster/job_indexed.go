@@ -1,16 +1,13 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 )
 
@@ -48,38 +45,4 @@ func giveIndex(pod *corev1.Pod, job string, index int) {
 			}
 		}
 	}
-}
-
-// parseIndexes reads a list such as 1,3-5, up to but not including limit.
-func parseIndexes(text string, limit int) sets.Set[int] {
-	indexes := sets.New[int]()
-	for span := range strings.SplitSeq(text, ",") {
-		from, to, _ := strings.Cut(span, "-")
-		first, firstErr := strconv.Atoi(from)
-		last, lastErr := strconv.Atoi(cmp.Or(to, from))
-		for i := first; firstErr == nil && lastErr == nil && i <= last && i < limit; i++ {
-			indexes.Insert(i)
-		}
-	}
-	return indexes
-}
-
-func formatIndexes(indexes sets.Set[int]) string {
-	var spans []string
-	for rest := sets.List(indexes); len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n] == rest[0]+n {
-			n++
-		}
-		switch n {
-		case 1:
-			spans = append(spans, strconv.Itoa(rest[0]))
-		case 2:
-			spans = append(spans, fmt.Sprintf("%d,%d", rest[0], rest[1]))
-		default:
-			spans = append(spans, fmt.Sprintf("%d-%d", rest[0], rest[n-1]))
-		}
-		rest = rest[n:]
-	}
-	return strings.Join(spans, ",")
 }

@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
+
+	"github.com/squall/squall/sim/internal/indexlist"
 )
 
 // jobCondition returns a condition of one of the types that is true.
@@ -58,7 +60,7 @@ func (r *jobRound) countEnds() {
 	}
 	uncounted := r.status.UncountedTerminatedPods
 	noted := sets.New(slices.Concat(uncounted.Succeeded, uncounted.Failed)...)
-	r.completed = parseIndexes(r.status.CompletedIndexes, int(ptr.Deref(r.job.Spec.Completions, 0)))
+	r.completed = indexlist.Below(r.status.CompletedIndexes, int(ptr.Deref(r.job.Spec.Completions, 0)))
 	for _, pod := range filter(r.pods, tracked) {
 		if !podEnded(pod) && (!deleting(pod) || r.replacesOnlyFailed()) && !noted.Has(pod.UID) {
 			continue
@@ -75,7 +77,7 @@ func (r *jobRound) countEnds() {
 		}
 	}
 	if r.indexed() {
-		r.status.Succeeded, r.status.CompletedIndexes = int32(len(r.completed)), formatIndexes(r.completed)
+		r.status.Succeeded, r.status.CompletedIndexes = int32(len(r.completed)), indexlist.Format(r.completed)
 	}
 }
 

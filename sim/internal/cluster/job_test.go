@@ -106,8 +106,3 @@ func TestFinishedJobExpires(t *testing.T) {
 	assert.Nil(t, w.job())
 	assert.Empty(t, w.pods())
 }
-
-func TestIndexLists(t *testing.T) {
-	assert.Equal(t, "0,2,3,5-7", formatIndexes(parseIndexes("0,2-3,5-9", 8)))
-	assert.Empty(t, parseIndexes("", 8))
-}

@@ -167,11 +167,6 @@ func (k *kubelet) checkModelled(pod *corev1.Pod) {
 	if len(pod.Spec.EphemeralContainers) > 0 {
 		k.host.Unmodelled("ephemeral containers")
 	}
-	for i := range pod.Spec.Containers {
-		if pod.Spec.Containers[i].RestartPolicy != nil {
-			k.host.Unmodelled("a restart policy on a regular container")
-		}
-	}
 }
 
 // deadline is the end of activeDeadlineSeconds, while that matters.

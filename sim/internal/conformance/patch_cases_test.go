@@ -1,6 +1,9 @@
 package conformance
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestPatches(t *testing.T) { patchSuite.run(t) }
 
@@ -81,7 +84,7 @@ var patchSuite = register(suite{name: "patches", cases: []testCase{
 		s.put("configmaps/a?fieldManager=two", named("a", `data: {k: w, l: v}`))
 		s.merge("configmaps/a?fieldManager=three", `data: {l: null}`)
 	}},
-	{name: "managed-fields-can-be-cleared", play: func(s *session) {
+	{name: "managed-fields-can-be-cleared", movesOwners: true, play: func(s *session) {
 		s.given("configmaps", named("a", `data: {k: v}`))
 		s.merge("configmaps/a", `metadata: {managedFields: []}`)
 		s.merge("configmaps/a", `metadata: {managedFields: [{}]}`)
@@ -163,6 +166,41 @@ var patchSuite = register(suite{name: "patches", cases: []testCase{
 		s.given("widgets", bare("a"))
 		s.apply("widgets/a?fieldManager=m", `{metadata: {name: a, finalizers: []}}`)
 	}},
+	{name: "apply-nulls-to-a-custom-resource", play: func(s *session) {
+		s.apply("widgets/a?fieldManager=m", withSpec("a", `args: null`))
+		s.apply("widgets/a?fieldManager=m", withSpec("a", `note: null, size: null, free: {k: null}`))
+		s.apply("widgets/b?fieldManager=m", withSpec("b", `free: {k: v}`)).pick("spec")
+		s.apply("widgets/b?fieldManager=m", withSpec("b", `free: {}`)).pick("spec", "message")
+		s.apply("widgets/b/status?fieldManager=m", named("b", `status: {phase: Up}`)).pick("status")
+		s.apply("widgets/b/status?fieldManager=m", named("b", `status: {}`)).pick("status", "message")
+		s.apply("widgets/b/status?fieldManager=m", bare("b")).pick("status", "message")
+	}},
+	{name: "apply-empty-values-again", play: func(s *session) {
+		applies := [][2]string{
+			{"networkpolicies/a", withSpec("a", `podSelector: {}, ingress: []`)},
+			{"networkpolicies/b", withSpec("b", `podSelector: {}, ingress: [{}]`)},
+			{"configmaps/a", `{metadata: {name: a, labels: {}}, data: {k: v}}`},
+			{"configmaps/b", named("b", `data: {}`)},
+			{"configmaps/c", `{metadata: {name: c, creationTimestamp: null}, data: {k: v}}`},
+			{"deployments/a", withSpec("a", `strategy: {}, `+strings.Replace(appPods, "name: c,", "name: c, args: [],", 1))},
+			{"deployments/b", named("b", `status: {}, spec: {strategy: {}, `+strings.Replace(appPods, "name: c,", "name: c, resources: {limits: {cpu: 0.5}},", 1)+`}`)},
+			{"roles/a", named("a", `rules: []`)},
+			{"widgets/a", `{metadata: {name: a, labels: {}}, spec: {size: 2}}`},
+			{"widgets/b", withSpec("b", `args: []`)},
+		}
+		for range 2 {
+			for _, a := range applies {
+				s.apply(a[0]+"?fieldManager=m", a[1]).pick("metadata.resourceVersion", "metadata.generation")
+			}
+			s.pause()
+		}
+	}},
+	{name: "apply-finalizers-to-a-definition", play: func(s *session) {
+		const path = "customresourcedefinitions/gadgets.squall.test?fieldManager="
+		for _, step := range [][2]string{{"m", "squall.test/m"}, {"n", "squall.test/n"}, {"m", ""}, {"n", ""}} {
+			s.apply(path+step[0], `{metadata: {name: gadgets.squall.test, finalizers: [`+step[1]+`]}}`).pick("metadata.finalizers")
+		}
+	}, alone: true},
 	{name: "apply-dry-run", play: func(s *session) {
 		s.apply("configmaps/a?fieldManager=m&dryRun=All", named("a", `data: {k: v}`))
 		s.get("configmaps/a")

@@ -120,7 +120,7 @@ func TestFreshSequences(t *testing.T) {
 	fresh.name, fresh.cases = "fresh", sequenceCases(first, *freshSequences)
 	live := fresh.playReal(t)
 	for _, c := range fresh.cases {
-		if want, ok := live[c.name]; ok && !t.Run(c.name, func(t *testing.T) { fresh.judge(t, c, want) }) {
+		if want, ok := live[c.name]; ok && !t.Run(c.name, func(t *testing.T) { fresh.judge(t, fresh.squall, c, want) }) {
 			t.Logf("the real answers:\n%s", formatCase(c.name, want))
 			t.Logf("repeat with: -real -run TestFreshSequences/%s -sequence %s", c.name, strings.TrimPrefix(c.name, "seed-"))
 		}

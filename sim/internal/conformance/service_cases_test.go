@@ -54,7 +54,7 @@ var serviceSuite = register(suite{name: "services", cases: []testCase{
 		s.put("services/a", withSpec("a", `type: NodePort, `+onePort))
 		s.merge("services/a", `spec: {clusterIP: "", ports: [{port: 81}]}`)
 	}},
-	{name: "cluster-ip-is-immutable", play: func(s *session) {
+	{name: "cluster-ip-is-immutable", movesOwners: true, play: func(s *session) {
 		s.given("services", withSpec("a", onePort))
 		s.merge("services/a", `spec: {clusterIP: 10.96.0.43}`)
 		s.merge("services/a", `spec: {clusterIP: None}`)

@@ -158,6 +158,9 @@ func (s *session) eventually(what string, done func() bool) {
 	}
 }
 
+// pause lets the real server's caches catch up, and takes the clock into another second.
+func (s *session) pause() { time.Sleep(1500 * time.Millisecond) }
+
 // await reads path until the reply satisfies done, and records that reply.
 func (s *session) await(path string, done func(*reply) bool) *reply {
 	var last *reply

@@ -34,13 +34,18 @@ var compiledDefinitions = sync.OnceValues(func() (compiled []*apiserver.CRD, err
 })
 
 // bareAPIServer is Squall's API server with no controllers, on a virtual clock.
-func bareAPIServer(t *testing.T, play func(*testing.T, *backend)) {
+func bareAPIServer(t *testing.T, play func(*testing.T, *backend)) { simulatedAPIServer(t, true, play) }
+
+// lazyAPIServer puts managed fields off until an object is applied, as a user's run does.
+func lazyAPIServer(t *testing.T, play func(*testing.T, *backend)) { simulatedAPIServer(t, false, play) }
+
+func simulatedAPIServer(t *testing.T, eager bool, play func(*testing.T, *backend)) {
 	definitions, err := compiledDefinitions()
 	require.NoError(t, err)
 	synctest.Test(t, func(t *testing.T) {
 		b := &backend{url: "http://squall.invalid", webhooks: http.NewServeMux(), webhookURL: "https://webhooks.invalid"}
 		server := apiserver.New(apiserver.Options{
-			Now: time.Now, CRDs: definitions, EagerManagedFields: true,
+			Now: time.Now, CRDs: definitions, EagerManagedFields: eager,
 			OnUnmodelled: func(feature string) { t.Log("unmodelled:", feature) },
 			CallWebhook:  func(_, path string, review []byte) ([]byte, error) { return callInProcess(b.webhooks, path, review) },
 		})

@@ -39,6 +39,8 @@ type testCase struct {
 	// alone keeps other cases off the real server, for one that changes or reads
 	// more than its own namespace.
 	alone bool
+	// movesOwners marks a case with a write that changes only managed fields. A server that has put them off skips it.
+	movesOwners bool
 	// differs declares a known difference.
 	differs *difference
 }
@@ -59,7 +61,12 @@ type suite struct {
 	real func(t *testing.T) *backend
 	// squall hands play a fresh simulated cluster. The default is the bare API server.
 	squall func(t *testing.T, play func(*testing.T, *backend))
+	// lazyToo plays each case once more, with managed fields put off as in a user's run.
+	lazyToo bool
 }
+
+// putOff is all that may differ then: an object that was never applied shows none.
+var putOff = regexp.MustCompile(`managedFields[^:]*: real .*, Squall (absent|null)$`)
 
 var suites []*suite
 
@@ -68,7 +75,7 @@ func register(s suite) *suite {
 		s.real = realAPIServer
 	}
 	if s.squall == nil {
-		s.squall = bareAPIServer
+		s.squall, s.lazyToo = bareAPIServer, true
 	}
 	suites = append(suites, &s)
 	return &s
@@ -99,18 +106,25 @@ func (s *suite) run(t *testing.T) {
 				}
 				want = answers
 			}
-			s.judge(t, c, want)
+			s.judge(t, s.squall, c, want)
+			if s.lazyToo && !c.movesOwners {
+				s.judge(t, lazyAPIServer, c, want, putOff)
+			}
 		})
 	}
 }
 
-func (s *suite) judge(t *testing.T, c testCase, want transcript) {
-	s.squall(t, func(t *testing.T, server *backend) {
+func (s *suite) judge(t *testing.T, squall func(*testing.T, func(*testing.T, *backend)), c testCase, want transcript, excused ...*regexp.Regexp) {
+	squall(t, func(t *testing.T, server *backend) {
 		got, err := play(server, s.name, c)
 		if err != nil {
 			t.Errorf("Squall: %v", err)
 		}
-		for _, problem := range withoutLibraryDifferences(c.name, c.differs.unexplained(compare(want, got, "Squall"))) {
+		lines := compare(want, got, "Squall")
+		for _, pattern := range excused {
+			lines = slices.DeleteFunc(lines, pattern.MatchString)
+		}
+		for _, problem := range withoutLibraryDifferences(c.name, c.differs.unexplained(lines)) {
 			t.Error(problem)
 		}
 	})

@@ -90,7 +90,7 @@ var workloadSuite = register(suite{name: "workloads", cases: []testCase{
 		s.given("jobs", withSpec("a", jobTemplate))
 		s.change("jobs/a", `template: {spec: {containers: [{name: c, image: j}]}}`)
 	}},
-	{name: "rare-rules-are-not-checked", differs: &difference{reason: "Squall accepts these", lines: `code: real "422 .*, Squall "20[01] `}, play: func(s *session) {
+	{name: "schedules-and-job-status", play: func(s *session) {
 		s.each("cronjobs", `schedule: never, jobTemplate: {spec: {`+jobTemplate+`}}`)
 		s.given("jobs", withSpec("a", jobTemplate))
 		s.merge("jobs/a/status", `status: {conditions: [{type: Complete, status: "True"}]}`)

@@ -4,15 +4,31 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 var roleRules = rules[*rbacv1.Role]{
-	validate: func(c *checker, role *rbacv1.Role) { c.policyRules(role.Rules) },
+	validate: func(c *checker, role *rbacv1.Role) { c.policyRules(role.Rules, true) },
 }
 
 var clusterRoleRules = rules[*rbacv1.ClusterRole]{
-	validate: func(c *checker, role *rbacv1.ClusterRole) { c.policyRules(role.Rules) },
+	validate: func(c *checker, role *rbacv1.ClusterRole) {
+		c.policyRules(role.Rules, false)
+		if role.AggregationRule == nil {
+			return
+		}
+		list, selectors := field.NewPath("aggregationRule", "clusterRoleSelectors"), role.AggregationRule.ClusterRoleSelectors
+		if len(selectors) == 0 {
+			c.required(list, "at least one clusterRoleSelector required if aggregationRule is non-nil")
+		}
+		for i := range selectors {
+			c.selector(list.Index(i), &selectors[i])
+			if _, err := metav1.LabelSelectorAsSelector(&selectors[i]); err != nil {
+				c.invalid(list.Index(i), nil, "invalid label selector.")
+			}
+		}
+	},
 }
 
 var roleBindingRules = rules[*rbacv1.RoleBinding]{
@@ -35,13 +51,19 @@ var clusterRoleBindingRules = rules[*rbacv1.ClusterRoleBinding]{
 
 var roleRefPath = field.NewPath("roleRef")
 
-func (c *checker) policyRules(rules []rbacv1.PolicyRule) {
+func (c *checker) policyRules(rules []rbacv1.PolicyRule, namespaced bool) {
 	for i, rule := range rules {
 		at := field.NewPath("rules").Index(i)
 		if len(rule.Verbs) == 0 {
 			c.required(at.Child("verbs"), "verbs must contain at least one value")
 		}
-		if len(rule.NonResourceURLs) > 0 {
+		if urls := rule.NonResourceURLs; len(urls) > 0 {
+			if namespaced {
+				c.invalid(at.Child("nonResourceURLs"), urls, "namespaced rules cannot apply to non-resource URLs")
+			}
+			if len(rule.APIGroups)+len(rule.Resources)+len(rule.ResourceNames) > 0 {
+				c.invalid(at.Child("nonResourceURLs"), urls, "rules cannot apply to both regular resources and non-resource URLs")
+			}
 			continue
 		}
 		if len(rule.APIGroups) == 0 {
@@ -63,24 +85,36 @@ func defaultBinding(role *rbacv1.RoleRef, subjects []rbacv1.Subject) {
 }
 
 func validateRoleBinding(c *checker, b *rbacv1.RoleBinding) {
-	oneOf(c, roleRefPath.Child("kind"), b.RoleRef.Kind, "Role", "ClusterRole")
-	c.present(roleRefPath.Child("name"), b.RoleRef.Name)
+	c.roleRef(b.RoleRef, "Role", "ClusterRole")
 	c.subjects(b.Subjects, false)
 }
 
 func validateClusterRoleBinding(c *checker, b *rbacv1.ClusterRoleBinding) {
-	oneOf(c, roleRefPath.Child("kind"), b.RoleRef.Kind, "ClusterRole")
-	c.present(roleRefPath.Child("name"), b.RoleRef.Name)
+	c.roleRef(b.RoleRef, "ClusterRole")
 	c.subjects(b.Subjects, true)
+}
+
+func (c *checker) roleRef(role rbacv1.RoleRef, kinds ...string) {
+	oneOf(c, roleRefPath.Child("apiGroup"), role.APIGroup, rbacv1.GroupName)
+	oneOf(c, roleRefPath.Child("kind"), role.Kind, kinds...)
+	c.requiredFormat(roleRefPath.Child("name"), role.Name, isPathSegment)
 }
 
 func (c *checker) subjects(subjects []rbacv1.Subject, needNamespace bool) {
 	for i, subject := range subjects {
 		at := field.NewPath("subjects").Index(i)
 		c.present(at.Child("name"), subject.Name)
-		oneOf(c, at.Child("kind"), subject.Kind, rbacv1.ServiceAccountKind, rbacv1.UserKind, rbacv1.GroupKind)
-		if needNamespace && subject.Kind == rbacv1.ServiceAccountKind {
-			c.present(at.Child("namespace"), subject.Namespace)
+		switch subject.Kind {
+		case rbacv1.ServiceAccountKind:
+			c.optionalFormat(at.Child("name"), subject.Name, isDNSSubdomain)
+			oneOf(c, at.Child("apiGroup"), subject.APIGroup, "")
+			if needNamespace {
+				c.present(at.Child("namespace"), subject.Namespace)
+			}
+		case rbacv1.UserKind, rbacv1.GroupKind:
+			oneOf(c, at.Child("apiGroup"), subject.APIGroup, rbacv1.GroupName)
+		default:
+			oneOf(c, at.Child("kind"), subject.Kind, rbacv1.ServiceAccountKind, rbacv1.UserKind, rbacv1.GroupKind)
 		}
 	}
 }
@@ -100,6 +134,7 @@ var signingRequestRules = rules[*certificatesv1.CertificateSigningRequest]{
 }
 
 var validatingWebhookRules = rules[*admissionv1.ValidatingWebhookConfiguration]{
+	validate: validateValidatingWebhooks,
 	defaults: func(configuration *admissionv1.ValidatingWebhookConfiguration) {
 		for i := range configuration.Webhooks {
 			hook := &configuration.Webhooks[i]
@@ -114,6 +149,7 @@ var validatingWebhookRules = rules[*admissionv1.ValidatingWebhookConfiguration]{
 }
 
 var mutatingWebhookRules = rules[*admissionv1.MutatingWebhookConfiguration]{
+	validate: validateMutatingWebhooks,
 	defaults: func(configuration *admissionv1.MutatingWebhookConfiguration) {
 		for i := range configuration.Webhooks {
 			hook := &configuration.Webhooks[i]

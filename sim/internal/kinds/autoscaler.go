@@ -3,13 +3,22 @@ package kinds
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 )
 
-var autoscalerRules = rules[*autoscalingv2.HorizontalPodAutoscaler]{defaults: defaultAutoscaler, validate: validateAutoscaler}
+var autoscalerRules = rules[*autoscalingv2.HorizontalPodAutoscaler]{
+	defaults:      defaultAutoscaler,
+	prepareCreate: dropTolerance,
+	prepareUpdate: func(a, _ *autoscalingv2.HorizontalPodAutoscaler) { dropTolerance(a) },
+	validate:      validateAutoscaler,
+	validateStatus: func(c *checker, a, _ *autoscalingv2.HorizontalPodAutoscaler) {
+		c.counts(count{"currentReplicas", a.Status.CurrentReplicas}, count{"desiredReplicas", a.Status.DesiredReplicas})
+	},
+}
 
 var firstAutoscalerRules = rules[*autoscalingv1.HorizontalPodAutoscaler]{
 	defaults: func(a *autoscalingv1.HorizontalPodAutoscaler) { orPoint(&a.Spec.MinReplicas, 1) },
@@ -56,8 +65,25 @@ func validateAutoscaler(c *checker, autoscaler *autoscalingv2.HorizontalPodAutos
 	if spec.MaxReplicas < valueOf(spec.MinReplicas) {
 		c.invalid(specPath.Child("maxReplicas"), spec.MaxReplicas, "must be greater than or equal to `minReplicas`")
 	}
-	c.present(specPath.Child("scaleTargetRef", "kind"), spec.ScaleTargetRef.Kind)
-	c.present(specPath.Child("scaleTargetRef", "name"), spec.ScaleTargetRef.Name)
+	c.scaledObject(specPath.Child("scaleTargetRef"), spec.ScaleTargetRef, spec.ScaleTargetRef.Kind == "ReplicationController")
+	for i := range spec.Metrics {
+		c.metric(specPath.Child("metrics").Index(i), &spec.Metrics[i])
+	}
+	outside := func(m autoscalingv2.MetricSpec) bool {
+		return m.Type == autoscalingv2.ObjectMetricSourceType || m.Type == autoscalingv2.ExternalMetricSourceType
+	}
+	if least := spec.MinReplicas; least != nil && *least == 0 && !slices.ContainsFunc(spec.Metrics, outside) {
+		c.forbidden(specPath.Child("metrics"), "must specify at least one Object or External metric to support scaling to zero replicas")
+	}
+	c.scalingRules(specPath.Child("behavior", "scaleUp"), valueOf(spec.Behavior).ScaleUp)
+	c.scalingRules(specPath.Child("behavior", "scaleDown"), valueOf(spec.Behavior).ScaleDown)
+}
+
+// dropTolerance removes a field whose feature gate is off.
+func dropTolerance(autoscaler *autoscalingv2.HorizontalPodAutoscaler) {
+	if behavior := autoscaler.Spec.Behavior; behavior != nil {
+		behavior.ScaleUp.Tolerance, behavior.ScaleDown.Tolerance = nil, nil
+	}
 }
 
 // laterFieldsKey is the annotation in which autoscaling/v1 carries what it has no

@@ -19,6 +19,7 @@ var budgetRules = rules[*policyv1.PodDisruptionBudget]{
 		c.countOrPercent(specPath.Child("maxUnavailable"), spec.MaxUnavailable)
 		c.atMostWhole(specPath.Child("maxUnavailable"), spec.MaxUnavailable)
 		c.selector(selectorPath, spec.Selector)
+		optionalOneOf(c, specPath.Child("unhealthyPodEvictionPolicy"), spec.UnhealthyPodEvictionPolicy, policyv1.AlwaysAllow, policyv1.IfHealthyBudget)
 	},
 	columns: []column[*policyv1.PodDisruptionBudget]{
 		{"Min Available", func(b *policyv1.PodDisruptionBudget) string { return boundCell(b.Spec.MinAvailable) }},

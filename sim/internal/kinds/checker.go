@@ -1,7 +1,9 @@
 package kinds
 
 import (
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,9 +21,10 @@ import (
 type checker struct{ errs field.ErrorList }
 
 var (
-	specPath   = field.NewPath("spec")
-	statusPath = field.NewPath("status")
-	namePath   = field.NewPath("metadata", "name")
+	specPath        = field.NewPath("spec")
+	statusPath      = field.NewPath("status")
+	annotationsPath = field.NewPath("metadata", "annotations")
+	namePath        = field.NewPath("metadata", "name")
 )
 
 func (c *checker) add(errs ...*field.Error) { c.errs = append(c.errs, errs...) }
@@ -54,6 +57,94 @@ func (c *checker) optionalFormat(at *field.Path, text string, check func(string)
 func (c *checker) requiredFormat(at *field.Path, text string, check func(string) []string) {
 	if c.present(at, text) {
 		c.format(at, text, check)
+	}
+}
+
+// formatIfSet checks an optional field, which may not be empty if it is there.
+func (c *checker) formatIfSet(at *field.Path, text *string, check func(string) []string) {
+	if text != nil {
+		c.format(at, *text, check)
+	}
+}
+
+func (c *checker) formats(list *field.Path, texts []string, check func(string) []string) {
+	for i, text := range texts {
+		c.format(list.Index(i), text, check)
+	}
+}
+
+// ip checks an address, and says whether it is one.
+func (c *checker) ip(at *field.Path, text string) bool {
+	errs := validation.IsValidIPForLegacyField(at, text, false, nil)
+	c.add(errs...)
+	return len(errs) == 0
+}
+
+func (c *checker) cidr(at *field.Path, text string) {
+	c.add(validation.IsValidCIDRForLegacyField(at, text, false, nil)...)
+}
+
+// given is a field, and whether an object sets it.
+type given struct {
+	name string
+	set  bool
+}
+
+// refuse forbids those of the fields that are set.
+func (c *checker) refuse(parent *field.Path, why string, fields ...given) {
+	for _, f := range fields {
+		if f.set {
+			c.forbidden(parent.Child(f.name), why)
+		}
+	}
+}
+
+// fieldsSet lists the fields of an API struct by their JSON names, but for some.
+func fieldsSet[T any](object T, except ...string) (fields []given) {
+	value := reflect.ValueOf(object)
+	for i := range value.NumField() {
+		if name, _, _ := strings.Cut(value.Type().Field(i).Tag.Get("json"), ","); !slices.Contains(except, name) {
+			fields = append(fields, given{name, !value.Field(i).IsZero()})
+		}
+	}
+	return fields
+}
+
+// count is a number in a status.
+type count struct {
+	name  string
+	value int32
+}
+
+func (c *checker) counts(counts ...count) {
+	for _, n := range counts {
+		if n.value < 0 {
+			c.invalid(statusPath.Child(n.name), n.value, apivalidation.IsNegativeErrorMsg)
+		}
+	}
+}
+
+func (c *checker) positive(at *field.Path, number int32) {
+	if number <= 0 {
+		c.invalid(at, number, "must be greater than zero")
+	}
+}
+
+func (c *checker) atMost(at *field.Path, number *int32, limit int32, why string) {
+	if number != nil && *number > limit {
+		c.invalid(at, *number, fmt.Sprintf("must be less than or equal to %d%s", limit, why))
+	}
+}
+
+func (c *checker) atMostMany(list *field.Path, length, limit int) {
+	if length > limit {
+		c.add(field.TooMany(list, length, limit))
+	}
+}
+
+func (c *checker) atMostLong(at *field.Path, text string, limit int) {
+	if len(text) > limit {
+		c.add(field.TooLong(at, "", limit))
 	}
 }
 
@@ -139,6 +230,21 @@ func notNegative[N int32 | int64](c *checker, at *field.Path, number *N) {
 func oneOf[S ~string](c *checker, at *field.Path, value S, supported ...S) {
 	if !slices.Contains(supported, value) {
 		c.add(field.NotSupported(at, value, supported))
+	}
+}
+
+func optionalOneOf[S ~string](c *checker, at *field.Path, value *S, supported ...S) {
+	if value != nil {
+		oneOf(c, at, *value, supported...)
+	}
+}
+
+// requiredOneOf tells a missing value from an unknown one.
+func requiredOneOf[S ~string](c *checker, at *field.Path, value S, missing string, supported ...S) {
+	if value == "" {
+		c.required(at, missing)
+	} else {
+		oneOf(c, at, value, supported...)
 	}
 }
 

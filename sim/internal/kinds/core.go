@@ -86,17 +86,6 @@ func nodeRolesCell(node *corev1.Node) string {
 	return cmp.Or(strings.Join(roles, ","), none)
 }
 
-var limitRangeRules = rules[*corev1.LimitRange]{
-	defaults: func(r *corev1.LimitRange) {
-		for i := range r.Spec.Limits {
-			if item := &r.Spec.Limits[i]; item.Type == corev1.LimitTypeContainer {
-				item.Default = withMissing(item.Default, item.Max)
-				item.DefaultRequest = withMissing(withMissing(item.DefaultRequest, item.Default), item.Min)
-			}
-		}
-	},
-}
-
 var quotaRules = rules[*corev1.ResourceQuota]{
 	defaults: func(q *corev1.ResourceQuota) { roundResources(q.Spec.Hard) },
 }

@@ -18,12 +18,18 @@ var (
 
 var deploymentRules = rules[*appsv1.Deployment]{
 	defaults: defaultDeployment,
+	podSpec:  func(d *appsv1.Deployment) *corev1.PodSpec { return &d.Spec.Template.Spec },
 	validate: validateDeployment,
 	validateUpdate: func(c *checker, d, old *appsv1.Deployment) {
 		validateDeployment(c, d)
 		c.immutable(selectorPath, d.Spec.Selector, old.Spec.Selector)
 	},
-	validateStatus: func(c *checker, d, _ *appsv1.Deployment) {
+	validateStatus: func(c *checker, d, old *appsv1.Deployment) {
+		s := &d.Status
+		s.TerminatingReplicas = nil // its feature gate is off
+		c.workloadStatus(s.ObservedGeneration, s.CollisionCount, old.Status.CollisionCount)
+		c.counts(count{"replicas", s.Replicas}, count{"updatedReplicas", s.UpdatedReplicas}, count{"readyReplicas", s.ReadyReplicas},
+			count{"availableReplicas", s.AvailableReplicas}, count{"unavailableReplicas", s.UnavailableReplicas})
 		c.withinReplicas("updatedReplicas", d.Status.UpdatedReplicas, d.Status.Replicas)
 		c.readyCounts(d.Status.Replicas, d.Status.ReadyReplicas, d.Status.AvailableReplicas)
 	},
@@ -39,6 +45,7 @@ var replicaSetRules = rules[*appsv1.ReplicaSet]{
 		orPoint(&set.Spec.Replicas, 1)
 		defaultPodSpec(&set.Spec.Template.Spec)
 	},
+	podSpec:  func(set *appsv1.ReplicaSet) *corev1.PodSpec { return &set.Spec.Template.Spec },
 	validate: validateReplicaSet,
 	validateUpdate: func(c *checker, set, old *appsv1.ReplicaSet) {
 		validateReplicaSet(c, set)
@@ -51,19 +58,6 @@ var replicaSetRules = rules[*appsv1.ReplicaSet]{
 		{"Desired", func(set *appsv1.ReplicaSet) string { return fmt.Sprint(valueOf(set.Spec.Replicas)) }},
 		{"Current", func(set *appsv1.ReplicaSet) string { return fmt.Sprint(set.Status.Replicas) }},
 		{"Ready", func(set *appsv1.ReplicaSet) string { return fmt.Sprint(set.Status.ReadyReplicas) }},
-	},
-}
-
-var daemonSetRules = rules[*appsv1.DaemonSet]{
-	defaults:      defaultDaemonSet,
-	prepareCreate: func(set *appsv1.DaemonSet) { setTemplateGeneration(set, max(1, templateGeneration(set))) },
-	prepareUpdate: func(set, old *appsv1.DaemonSet) {
-		setTemplateGeneration(set, templateGeneration(old)+countSet(!same(&set.Spec.Template, &old.Spec.Template)))
-	},
-	validate: validateDaemonSet,
-	validateUpdate: func(c *checker, set, old *appsv1.DaemonSet) {
-		validateDaemonSet(c, set)
-		c.immutable(selectorPath, set.Spec.Selector, old.Spec.Selector)
 	},
 }
 
@@ -153,14 +147,19 @@ func (c *checker) ownSelector(noun string, selector *metav1.LabelSelector, templ
 	c.selector(selectorPath, selector)
 	if selector == nil {
 		c.required(selectorPath, "")
-	} else if len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
-		c.invalid(selectorPath, selector, "empty selector is invalid for "+noun)
 	}
+	c.selectsSome(noun, selector)
 	parsed := c.selects(templatePath, selector, template)
 	if !parsed {
 		c.invalid(selectorPath, selector, "invalid label selector")
 	}
 	return parsed
+}
+
+func (c *checker) selectsSome(noun string, selector *metav1.LabelSelector) {
+	if selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
+		c.invalid(selectorPath, selector, "empty selector is invalid for "+noun)
+	}
 }
 
 // selects requires the template to match a selector, if that can be parsed.
@@ -179,6 +178,14 @@ func (c *checker) runsForEver(kind string, spec *corev1.PodSpec) {
 	}
 }
 
+func (c *checker) workloadStatus(observedGeneration int64, collisions, oldCollisions *int32) {
+	notNegative(c, statusPath.Child("observedGeneration"), &observedGeneration)
+	c.counts(count{"collisionCount", valueOf(collisions)})
+	if oldCollisions != nil && (collisions == nil || *collisions < *oldCollisions) {
+		c.invalid(statusPath.Child("collisionCount"), valueOf(collisions), "cannot be decremented")
+	}
+}
+
 func (c *checker) withinReplicas(name string, count, replicas int32) {
 	if count > replicas {
 		c.invalid(statusPath.Child(name), count, "cannot be greater than status.replicas")
@@ -191,31 +198,4 @@ func (c *checker) readyCounts(replicas, ready, available int32) {
 	if available > ready {
 		c.invalid(statusPath.Child("availableReplicas"), available, "cannot be greater than readyReplicas")
 	}
-}
-
-func defaultDaemonSet(set *appsv1.DaemonSet) {
-	strategy := &set.Spec.UpdateStrategy
-	setTemplateGeneration(set, templateGeneration(set))
-	orPoint(&set.Spec.RevisionHistoryLimit, 10)
-	orDefault(&strategy.Type, appsv1.RollingUpdateDaemonSetStrategyType)
-	if strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
-		rolling := orEmpty(&strategy.RollingUpdate)
-		orPoint(&rolling.MaxUnavailable, intstr.FromInt32(1))
-		orPoint(&rolling.MaxSurge, intstr.FromInt32(0))
-	}
-	defaultPodSpec(&set.Spec.Template.Spec)
-}
-
-func templateGeneration(set *appsv1.DaemonSet) int {
-	return int(intstr.Parse(set.Annotations[appsv1.DeprecatedTemplateGeneration]).IntVal)
-}
-
-func setTemplateGeneration(set *appsv1.DaemonSet, generation int) {
-	metav1.SetMetaDataAnnotation(&set.ObjectMeta, appsv1.DeprecatedTemplateGeneration, fmt.Sprint(generation))
-}
-
-func validateDaemonSet(c *checker, set *appsv1.DaemonSet) {
-	c.ownSelector("daemonset", set.Spec.Selector, &set.Spec.Template)
-	c.podTemplate(templatePath, &set.Spec.Template)
-	c.runsForEver("DaemonSet", &set.Spec.Template.Spec)
 }

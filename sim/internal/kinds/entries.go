@@ -34,7 +34,7 @@ func coreKinds() []*Kind {
 			ShortNames: []string{"ev"}, Namespaced: true, CreateOnUpdate: true, ValidateName: pathSegmentName,
 		}, eventRules),
 		define[corev1.LimitRange](corev1.SchemeGroupVersion, "LimitRange", "limitranges", Kind{
-			ShortNames: []string{"limits"}, Namespaced: true, CreateOnUpdate: true, Inert: true,
+			ShortNames: []string{"limits"}, Namespaced: true, CreateOnUpdate: true,
 		}, limitRangeRules),
 		define[corev1.Namespace](corev1.SchemeGroupVersion, "Namespace", "namespaces", Kind{
 			ShortNames: []string{"ns"}, DeleteReturnsObject: true,
@@ -148,7 +148,7 @@ func networkKinds() []*Kind {
 		}),
 		define[networkingv1.NetworkPolicy](networkingv1.SchemeGroupVersion, "NetworkPolicy", "networkpolicies", Kind{
 			ShortNames: []string{"netpol"}, Namespaced: true,
-			NextGeneration: whenChanged(func(o *networkingv1.NetworkPolicy) *networkingv1.NetworkPolicySpec { return &o.Spec }),
+			NextGeneration: whenNotIdentical(func(o *networkingv1.NetworkPolicy) *networkingv1.NetworkPolicySpec { return &o.Spec }),
 		}, networkPolicyRules),
 		define[networkingv1.ServiceCIDR](networkingv1.SchemeGroupVersion, "ServiceCIDR", "servicecidrs", Kind{
 			Subresources: withStatus, Inert: true,
@@ -160,7 +160,7 @@ func accessKinds() []*Kind {
 	return []*Kind{
 		define[admissionv1.MutatingWebhookConfiguration](admissionv1.SchemeGroupVersion, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", Kind{
 			Categories: []string{"api-extensions"}, NeedsResourceVersion: true,
-			NextGeneration: whenChanged(func(o *admissionv1.MutatingWebhookConfiguration) []admissionv1.MutatingWebhook { return o.Webhooks }),
+			NextGeneration: whenNotIdentical(func(o *admissionv1.MutatingWebhookConfiguration) []admissionv1.MutatingWebhook { return o.Webhooks }),
 		}, mutatingWebhookRules),
 		define[admissionv1.ValidatingAdmissionPolicy](admissionv1.SchemeGroupVersion, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", Kind{
 			Categories: []string{"api-extensions"}, Subresources: withStatus, NeedsResourceVersion: true, Inert: true,
@@ -176,7 +176,7 @@ func accessKinds() []*Kind {
 		}, admissionBindingRules),
 		define[admissionv1.ValidatingWebhookConfiguration](admissionv1.SchemeGroupVersion, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations", Kind{
 			Categories: []string{"api-extensions"}, NeedsResourceVersion: true,
-			NextGeneration: whenChanged(func(o *admissionv1.ValidatingWebhookConfiguration) []admissionv1.ValidatingWebhook { return o.Webhooks }),
+			NextGeneration: whenNotIdentical(func(o *admissionv1.ValidatingWebhookConfiguration) []admissionv1.ValidatingWebhook { return o.Webhooks }),
 		}, validatingWebhookRules),
 		define[certificatesv1.CertificateSigningRequest](certificatesv1.SchemeGroupVersion, "CertificateSigningRequest", "certificatesigningrequests", Kind{
 			ShortNames: []string{"csr"}, Inert: true, ValidateName: pathSegmentName,

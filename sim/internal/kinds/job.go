@@ -3,7 +3,6 @@ package kinds
 import (
 	"fmt"
 	"math"
-	"strconv"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,9 +14,11 @@ import (
 
 var jobRules = rules[*batchv1.Job]{
 	defaults:       defaultJob,
+	podSpec:        func(job *batchv1.Job) *corev1.PodSpec { return &job.Spec.Template.Spec },
 	prepareCreate:  generateJobSelector,
 	validate:       validateJob,
 	validateUpdate: validateJobUpdate,
+	validateStatus: validateJobStatus,
 	fields: map[string]func(*batchv1.Job) string{
 		"status.successful": func(job *batchv1.Job) string { return fmt.Sprint(job.Status.Succeeded) },
 	},
@@ -26,29 +27,6 @@ var jobRules = rules[*batchv1.Job]{
 		{"Completions", func(job *batchv1.Job) string {
 			return fraction(job.Status.Succeeded, max(1, valueOf(job.Spec.Completions)))
 		}},
-	},
-}
-
-var cronJobRules = rules[*batchv1.CronJob]{
-	defaults: func(cron *batchv1.CronJob) {
-		spec := &cron.Spec
-		orDefault(&spec.ConcurrencyPolicy, batchv1.AllowConcurrent)
-		orPoint(&spec.Suspend, false)
-		orPoint(&spec.SuccessfulJobsHistoryLimit, 3)
-		orPoint(&spec.FailedJobsHistoryLimit, 1)
-		defaultJobTemplate(&spec.JobTemplate.Spec)
-	},
-	validate: func(c *checker, cron *batchv1.CronJob) {
-		c.present(specPath.Child("schedule"), cron.Spec.Schedule)
-		oneOf(c, specPath.Child("concurrencyPolicy"), cron.Spec.ConcurrencyPolicy, batchv1.AllowConcurrent, batchv1.ForbidConcurrent, batchv1.ReplaceConcurrent)
-		c.jobSpec(specPath.Child("jobTemplate", "spec"), &cron.Spec.JobTemplate.Spec)
-		if len(cron.Name) > 52 {
-			c.invalid(namePath, cron.Name, "must be no more than 52 characters")
-		}
-	},
-	columns: []column[*batchv1.CronJob]{
-		{"Schedule", func(cron *batchv1.CronJob) string { return cron.Spec.Schedule }},
-		{"Active", func(cron *batchv1.CronJob) string { return strconv.Itoa(len(cron.Status.Active)) }},
 	},
 }
 
@@ -120,6 +98,11 @@ func validateJob(c *checker, job *batchv1.Job) {
 		c.generatedSelector(job)
 	}
 	c.selectingJobSpec(&job.Spec)
+	if completions := valueOf(job.Spec.Completions); isIndexed(&job.Spec) && completions > 0 {
+		if hostname := fmt.Sprintf("%s-%d", job.Name, completions-1); len(isDNSLabel(hostname)) > 0 {
+			c.invalid(namePath, job.Name, "will not able to create pod with invalid DNS label: "+hostname)
+		}
+	}
 }
 
 func (c *checker) generatedSelector(job *batchv1.Job) {
@@ -153,12 +136,25 @@ func (c *checker) jobSpec(at *field.Path, spec *batchv1.JobSpec) {
 	notNegative(c, at.Child("activeDeadlineSeconds"), spec.ActiveDeadlineSeconds)
 	notNegative(c, at.Child("backoffLimit"), spec.BackoffLimit)
 	notNegative(c, at.Child("ttlSecondsAfterFinished"), spec.TTLSecondsAfterFinished)
-	if mode := spec.CompletionMode; mode != nil {
-		oneOf(c, at.Child("completionMode"), *mode, batchv1.NonIndexedCompletion, batchv1.IndexedCompletion)
-		if *mode == batchv1.IndexedCompletion && spec.Completions == nil {
-			c.required(at.Child("completions"), "when completion mode is Indexed")
-		}
+	notNegative(c, at.Child("backoffLimitPerIndex"), spec.BackoffLimitPerIndex)
+	notNegative(c, at.Child("maxFailedIndexes"), spec.MaxFailedIndexes)
+	if spec.MaxFailedIndexes != nil && spec.BackoffLimitPerIndex == nil {
+		c.required(at.Child("backoffLimitPerIndex"), "when maxFailedIndexes is specified")
 	}
+	if spec.ManagedBy != nil {
+		c.add(validation.IsDomainPrefixedPath(at.Child("managedBy"), *spec.ManagedBy)...)
+		c.atMostLong(at.Child("managedBy"), *spec.ManagedBy, 63)
+	}
+	c.completionMode(at, spec)
+	replacements := []batchv1.PodReplacementPolicy{batchv1.Failed, batchv1.TerminatingOrFailed}
+	if spec.PodFailurePolicy != nil {
+		c.failurePolicy(at.Child("podFailurePolicy", "rules"), spec)
+		replacements = replacements[:1]
+	}
+	if spec.SuccessPolicy != nil {
+		c.successPolicy(at.Child("successPolicy"), spec)
+	}
+	optionalOneOf(c, at.Child("podReplacementPolicy"), spec.PodReplacementPolicy, replacements...)
 	c.podTemplate(at.Child("template"), &spec.Template)
 	restartAt := at.Child("template", "spec", "restartPolicy")
 	switch restart := spec.Template.Spec.RestartPolicy; {
@@ -178,9 +174,9 @@ func validateJobUpdate(c *checker, job, old *batchv1.Job) {
 	if len(c.errs) > 0 {
 		c.selectingJobSpec(spec)
 	}
-	if valueOf(spec.CompletionMode) != batchv1.IndexedCompletion {
+	if !isIndexed(spec) {
 		c.immutable(specPath.Child("completions"), spec.Completions, was.Completions)
-	} else if !same(spec.Completions, was.Completions) && !same(spec.Completions, spec.Parallelism) {
+	} else if spec.Completions != nil && !same(spec.Completions, was.Completions) && !same(spec.Completions, spec.Parallelism) {
 		c.invalid(specPath.Child("completions"), spec.Completions, "can only be modified in tandem with spec.parallelism")
 	}
 	c.immutable(selectorPath, spec.Selector, was.Selector)
@@ -212,10 +208,8 @@ func jobStatusCell(job *batchv1.Job) string {
 	for _, kind := range []batchv1.JobConditionType{
 		batchv1.JobComplete, batchv1.JobFailed, batchv1.JobSuspended, batchv1.JobFailureTarget, batchv1.JobSuccessCriteriaMet,
 	} {
-		for _, condition := range job.Status.Conditions {
-			if condition.Type == kind && condition.Status == corev1.ConditionTrue {
-				return string(kind)
-			}
+		if jobIs(job, kind) {
+			return string(kind)
 		}
 	}
 	if job.DeletionTimestamp != nil {

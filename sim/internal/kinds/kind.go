@@ -10,7 +10,7 @@ import (
 )
 
 // Kind is one built-in kind. A nil func has nothing to do. On a write the server
-// calls Default, Admit, the matching Prepare, Allocate, then the matching Validate.
+// calls Default, Admit, the matching Prepare, Allocate, the matching Validate, then Approve.
 // It deals with ObjectMeta, generation and the status split itself.
 type Kind struct {
 	schema.GroupVersionKind
@@ -45,6 +45,8 @@ type Kind struct {
 	// Admit does the work of the admission plugins that are on by default. old is
 	// nil on a create. An error is the cause of a Forbidden reply.
 	Admit func(object, old trace.Object, cluster Reader) error
+	// Approve is the part of those plugins that only judges. It sees the valid, finished object.
+	Approve func(object, old trace.Object, cluster Reader) error
 	// PrepareCreate sets what the server owns, such as a pod's first status. The
 	// status that the client sent is already cleared unless KeepsStatusOnCreate.
 	PrepareCreate       func(object trace.Object)
@@ -66,8 +68,9 @@ type Kind struct {
 	Columns []Column
 }
 
-// Reader lists the stored objects of a collection, sorted by name.
+// Reader reads stored objects. Get returns nil if there is none, and List sorts by name.
 type Reader interface {
+	Get(ref trace.Ref) trace.Object
 	List(ref trace.Ref) []trace.Object
 }
 

@@ -42,6 +42,7 @@ func clone(object trace.Object) trace.Object { return object.DeepCopyObject().(t
 
 type emptyCluster struct{}
 
+func (emptyCluster) Get(trace.Ref) trace.Object    { return nil }
 func (emptyCluster) List(trace.Ref) []trace.Object { return nil }
 
 func TestEntriesMatchTheirTypes(t *testing.T) {

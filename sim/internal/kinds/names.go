@@ -14,6 +14,8 @@ func pathSegmentName(name string, prefix bool) []string {
 	return path.ValidatePathSegmentName(name, prefix)
 }
 
+func isPathSegment(name string) []string { return pathSegmentName(name, false) }
+
 func addressName(name string, _ bool) []string {
 	if address, err := netip.ParseAddr(name); err != nil || address.String() != name {
 		return []string{"must be an IP address in canonical form"}

@@ -10,11 +10,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/squall/squall/sim/internal/podspec"
 )
 
 var podRules = rules[*corev1.Pod]{
 	defaults:       defaultPod,
+	podSpec:        func(pod *corev1.Pod) *corev1.PodSpec { return &pod.Spec },
 	admit:          admitPod,
+	approve:        approvePod,
 	prepareCreate:  preparePod,
 	validate:       validateNewPod,
 	validateUpdate: validatePodUpdate,
@@ -34,10 +38,12 @@ var podRules = rules[*corev1.Pod]{
 
 var podTemplateRules = rules[*corev1.PodTemplate]{
 	defaults: func(t *corev1.PodTemplate) { defaultPodSpec(&t.Template.Spec) },
+	podSpec:  func(t *corev1.PodTemplate) *corev1.PodSpec { return &t.Template.Spec },
 	validate: func(c *checker, t *corev1.PodTemplate) { c.podTemplate(field.NewPath("template"), &t.Template) },
 }
 
 func preparePod(pod *corev1.Pod) {
+	resolveLabelKeys(pod)
 	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qosClass(&pod.Spec)}
 	if len(pod.Spec.SchedulingGates) > 0 {
 		pod.Status.Conditions = []corev1.PodCondition{{
@@ -59,10 +65,8 @@ func qosClass(spec *corev1.PodSpec) corev1.PodQOSClass {
 	if spec.Resources != nil {
 		weigh(spec.Resources)
 	} else {
-		for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
-			for i := range containers {
-				weigh(&containers[i].Resources)
-			}
+		for container := range podspec.Containers(spec) {
+			weigh(&container.Resources)
 		}
 	}
 	switch {
@@ -85,7 +89,15 @@ func validateNewPod(c *checker, pod *corev1.Pod) {
 }
 
 func validatePod(c *checker, pod *corev1.Pod) {
+	c.podAnnotations(annotationsPath, pod.Annotations, &pod.Spec)
 	c.podSpec(specPath, &pod.Spec)
+	for i := range pod.Spec.Volumes {
+		for j, source := range valueOf(pod.Spec.Volumes[i].Projected).Sources {
+			if source.ServiceAccountToken != nil && pod.Spec.ServiceAccountName == "" {
+				c.forbidden(specPath.Child("volumes").Index(i).Child("projected", "sources").Index(j).Child("serviceAccountToken"), "must not be specified when serviceAccountName is not set")
+			}
+		}
+	}
 	trimmed := func(list string, containers []corev1.Container) {
 		for i := range containers {
 			if image := containers[i].Image; image != strings.TrimSpace(image) {
@@ -104,6 +116,7 @@ const podSpecIsFixed = "pod updates may not change fields other than `spec.conta
 
 func validatePodUpdate(c *checker, pod, old *corev1.Pod) {
 	if same(&pod.Spec, &old.Spec) {
+		c.podAnnotations(annotationsPath, pod.Annotations, &pod.Spec)
 		return
 	}
 	validatePod(c, pod)
@@ -124,6 +137,9 @@ func validatePodUpdate(c *checker, pod, old *corev1.Pod) {
 			c.forbidden(specPath.Child("schedulingGates").Index(i).Child("name"),
 				fmt.Sprintf("only deletion is allowed, but found new scheduling gate '%s'", gate.Name))
 		}
+	}
+	if len(was.SchedulingGates) > 0 {
+		c.onlyNarrowed(spec, was)
 	}
 	if !same(withoutAllowedChanges(spec, was), was) {
 		c.forbidden(specPath, podSpecIsFixed)
@@ -185,4 +201,15 @@ func withoutAllowedChanges(spec, was *corev1.PodSpec) *corev1.PodSpec {
 func validatePodStatus(c *checker, pod, old *corev1.Pod) {
 	orDefault(&pod.Status.QOSClass, old.Status.QOSClass)
 	c.immutable(statusPath.Child("qosClass"), pod.Status.QOSClass, old.Status.QOSClass)
+	for i, condition := range pod.Status.Conditions {
+		c.format(statusPath.Child("conditions").Index(i).Child("Type"), string(condition.Type), isQualifiedName)
+		notNegative(c, statusPath.Child("conditions").Index(i).Child("observedGeneration"), &condition.ObservedGeneration)
+	}
+	c.optionalFormat(statusPath.Child("nominatedNodeName"), pod.Status.NominatedNodeName, isDNSSubdomain)
+	notNegative(c, statusPath.Child("observedGeneration"), &pod.Status.ObservedGeneration)
+	if !slices.Equal(pod.Status.PodIPs, old.Status.PodIPs) {
+		for i, address := range pod.Status.PodIPs {
+			c.ip(statusPath.Child("podIPs").Index(i), address.IP)
+		}
+	}
 }

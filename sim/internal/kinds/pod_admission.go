@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,12 +17,13 @@ var systemPriorities = map[string]int32{
 	"system-node-critical":    2_000_001_000,
 }
 
-// admitPod is the Priority and DefaultTolerationSeconds plugins.
+// admitPod is the LimitRanger, Priority, DefaultTolerationSeconds and RuntimeClass plugins.
 func admitPod(pod, old *corev1.Pod, cluster Reader) error {
 	tolerateBriefly(&pod.Spec, corev1.TaintNodeNotReady)
 	tolerateBriefly(&pod.Spec, corev1.TaintNodeUnreachable)
 	if old == nil {
-		return resolvePriority(&pod.Spec, cluster)
+		applyLimitDefaults(pod, cluster)
+		return cmp.Or(resolvePriority(&pod.Spec, cluster), applyRuntimeClass(&pod.Spec, cluster))
 	}
 	if old.Spec.Priority != nil {
 		orPoint(&pod.Spec.Priority, *old.Spec.Priority)
@@ -30,6 +32,13 @@ func admitPod(pod, old *corev1.Pod, cluster Reader) error {
 		orPoint(&pod.Spec.PreemptionPolicy, *old.Spec.PreemptionPolicy)
 	}
 	return nil
+}
+
+func approvePod(pod, old *corev1.Pod, cluster Reader) error {
+	if old != nil {
+		return nil
+	}
+	return cmp.Or(podWithinLimits(pod, cluster), meetsPodSecurity(pod, cluster), overheadIsTheClasses(&pod.Spec, cluster))
 }
 
 func tolerateBriefly(spec *corev1.PodSpec, taint string) {

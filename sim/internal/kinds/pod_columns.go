@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/sim/internal/podspec"
 )
 
 var podColumns = []column[*corev1.Pod]{
@@ -15,7 +17,7 @@ var podColumns = []column[*corev1.Pod]{
 }
 
 func sidecarNamed(pod *corev1.Pod, name string) bool {
-	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == name && isSidecar(&c) })
+	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == name && podspec.IsSidecar(&c) })
 }
 
 func hasCondition(pod *corev1.Pod, kind corev1.PodConditionType) bool {
@@ -27,7 +29,7 @@ func hasCondition(pod *corev1.Pod, kind corev1.PodConditionType) bool {
 func podReadyCell(pod *corev1.Pod) string {
 	ready, total := 0, len(pod.Spec.Containers)
 	for i := range pod.Spec.InitContainers {
-		total += countSet(isSidecar(&pod.Spec.InitContainers[i]))
+		total += countSet(podspec.IsSidecar(&pod.Spec.InitContainers[i]))
 	}
 	for _, status := range pod.Status.InitContainerStatuses {
 		ready += countSet(status.Ready && valueOf(status.Started) && sidecarNamed(pod, status.Name))

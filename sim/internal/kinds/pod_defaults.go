@@ -1,10 +1,14 @@
 package kinds
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/squall/squall/sim/internal/podspec"
 )
 
 // defaultPod adds the defaults that a pod gets and a template does not.
@@ -15,16 +19,20 @@ func defaultPod(pod *corev1.Pod) {
 	if *spec.TerminationGracePeriodSeconds < 0 {
 		spec.TerminationGracePeriodSeconds = new(int64(1))
 	}
-	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
-		for i := range containers {
-			container := &containers[i]
-			requestLimits(&container.Resources)
-			for j := range container.Ports {
-				if port := &container.Ports[j]; spec.HostNetwork {
-					orDefault(&port.HostPort, port.ContainerPort)
-				}
+	for container := range podspec.Containers(spec) {
+		requestLimits(&container.Resources)
+		for j := range container.Ports {
+			if port := &container.Ports[j]; spec.HostNetwork {
+				orDefault(&port.HostPort, port.ContainerPort)
 			}
 		}
+	}
+	if shared := spec.Resources; shared != nil && len(shared.Limits) > 0 {
+		requests := withMissing(podspec.ContainerRequests(spec), shared.Limits)
+		maps.DeleteFunc(requests, func(name corev1.ResourceName, _ resource.Quantity) bool {
+			return !isCompute(name) && !isHugePages(name)
+		})
+		shared.Requests = withMissing(shared.Requests, requests)
 	}
 	status := &pod.Status
 	switch {
@@ -62,7 +70,7 @@ func defaultPodSpec(spec *corev1.PodSpec) {
 	orPoint(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	orDefault(&spec.ServiceAccountName, spec.DeprecatedServiceAccount)
 	spec.DeprecatedServiceAccount = spec.ServiceAccountName
-	roundResources(spec.Overhead)
+	roundResources(spec.Overhead, valueOf(spec.Resources).Limits, valueOf(spec.Resources).Requests)
 	for i := range spec.Volumes {
 		defaultVolume(&spec.Volumes[i].VolumeSource)
 	}
@@ -104,7 +112,7 @@ func defaultContainer(container *corev1.Container) {
 func pullPolicyFor(image string) corev1.PullPolicy {
 	name, _, pinned := strings.Cut(image, "@")
 	repository, tag, tagged := strings.Cut(name[strings.LastIndexByte(name, '/')+1:], ":")
-	malformed := repository == "" || repository != strings.ToLower(repository) || strings.ContainsAny(name, " \t\n${}<>")
+	malformed := repository == "" || repository != strings.ToLower(repository) || strings.ContainsAny(name, " \t\n${}<>") || name[0] == '/'
 	if !malformed && (tag == "latest" || !tagged && !pinned) {
 		return corev1.PullAlways
 	}
@@ -184,5 +192,38 @@ func defaultVolume(source *corev1.VolumeSource) {
 func defaultDownwardFiles(files []corev1.DownwardAPIVolumeFile) {
 	for _, file := range files {
 		defaultFieldRef(file.FieldRef)
+	}
+}
+
+// dropGatedFields removes the fields whose feature gates are off by default.
+func dropGatedFields(spec *corev1.PodSpec) {
+	spec.HostnameOverride = nil
+	var images []string
+	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Image != nil && !seenBefore(&images, v.Name) })
+	for i := range spec.Containers {
+		spec.Containers[i].RestartPolicy = nil
+	}
+	for i := range spec.Volumes {
+		volume := &spec.Volumes[i]
+		for j := range valueOf(volume.Projected).Sources {
+			source := &volume.Projected.Sources[j]
+			source.ClusterTrustBundle, source.PodCertificate = nil, nil
+		}
+	}
+	for container := range podspec.Containers(spec) {
+		container.VolumeMounts = slices.DeleteFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return slices.Contains(images, m.Name) })
+		if container.RestartPolicyRules = nil; !podspec.IsSidecar(container) {
+			container.RestartPolicy = nil
+		}
+		if hooks := container.Lifecycle; hooks != nil && hooks.StopSignal != nil {
+			if hooks.StopSignal = nil; *hooks == (corev1.Lifecycle{}) {
+				container.Lifecycle = nil
+			}
+		}
+		for _, variable := range container.Env {
+			if variable.ValueFrom != nil {
+				variable.ValueFrom.FileKeyRef = nil
+			}
+		}
 	}
 }

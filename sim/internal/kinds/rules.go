@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/squall/squall/sim/trace"
@@ -9,12 +10,14 @@ import (
 // rules are a Kind's funcs, written for its own type P. Where old may be
 // missing, it is a nil P.
 type rules[P trace.Object] struct {
-	defaults      func(object P)
-	admit         func(object, old P, cluster Reader) error
-	prepareCreate func(object P)
-	prepareUpdate func(object, old P)
-	allocate      func(c *checker, object, old P, peers []trace.Object)
-	validate      func(c *checker, object P)
+	defaults func(object P)
+	// podSpec returns the pod or template in the object, if it has one.
+	podSpec        func(object P) *corev1.PodSpec
+	admit, approve func(object, old P, cluster Reader) error
+	prepareCreate  func(object P)
+	prepareUpdate  func(object, old P)
+	allocate       func(c *checker, object, old P, peers []trace.Object)
+	validate       func(c *checker, object P)
 	// validateUpdate replaces validate on an update. Kinds differ in the order of
 	// the two, and some report a cause twice.
 	validateUpdate func(c *checker, object, old P)
@@ -30,16 +33,8 @@ type column[P trace.Object] struct {
 
 func (r rules[P]) fill(kind *Kind) {
 	kind.Default = untyped(r.defaults)
-	kind.PrepareCreate = untyped(r.prepareCreate)
-	if r.admit != nil {
-		kind.Admit = func(object, old trace.Object, cluster Reader) error {
-			before, _ := old.(P)
-			return r.admit(object.(P), before, cluster)
-		}
-	}
-	if r.prepareUpdate != nil {
-		kind.PrepareUpdate = func(object, old trace.Object) { r.prepareUpdate(object.(P), old.(P)) }
-	}
+	r.fillPreparation(kind)
+	kind.Admit, kind.Approve = untypedPlugin(r.admit), untypedPlugin(r.approve)
 	if r.allocate != nil {
 		kind.Allocate = func(object, old trace.Object, peers []trace.Object) field.ErrorList {
 			var c checker
@@ -50,6 +45,25 @@ func (r rules[P]) fill(kind *Kind) {
 	}
 	r.fillValidation(kind)
 	r.fillDisplay(kind)
+}
+
+func (r rules[P]) fillPreparation(kind *Kind) {
+	kind.PrepareCreate = func(object trace.Object) {
+		if r.podSpec != nil {
+			dropGatedFields(r.podSpec(object.(P)))
+		}
+		if r.prepareCreate != nil {
+			r.prepareCreate(object.(P))
+		}
+	}
+	kind.PrepareUpdate = func(object, old trace.Object) {
+		if r.podSpec != nil {
+			dropGatedFields(r.podSpec(object.(P)))
+		}
+		if r.prepareUpdate != nil {
+			r.prepareUpdate(object.(P), old.(P))
+		}
+	}
 }
 
 func (r rules[P]) fillValidation(kind *Kind) {
@@ -84,6 +98,16 @@ func untyped[P trace.Object](f func(P)) func(trace.Object) {
 		return nil
 	}
 	return func(object trace.Object) { f(object.(P)) }
+}
+
+func untypedPlugin[P trace.Object](f func(P, P, Reader) error) func(object, old trace.Object, cluster Reader) error {
+	if f == nil {
+		return nil
+	}
+	return func(object, old trace.Object, cluster Reader) error {
+		before, _ := old.(P)
+		return f(object.(P), before, cluster)
+	}
 }
 
 func untypedCheck[P trace.Object](f func(*checker, P, P)) func(object, old trace.Object) field.ErrorList {

@@ -8,16 +8,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 var serviceRules = rules[*corev1.Service]{
 	defaults:       defaultService,
-	prepareCreate:  func(s *corev1.Service) { alignClusterIPs(&s.Spec, &corev1.ServiceSpec{}) },
+	prepareCreate:  prepareService,
 	prepareUpdate:  prepareServiceUpdate,
 	allocate:       allocateService,
 	validate:       validateService,
 	validateUpdate: validateServiceUpdate,
+	validateStatus: validateServiceStatus,
 	fields: map[string]func(*corev1.Service) string{
 		"spec.clusterIP": func(s *corev1.Service) string { return s.Spec.ClusterIP },
 		"spec.type":      serviceType,
@@ -84,6 +84,14 @@ func defaultService(service *corev1.Service) {
 		}
 	}
 }
+
+func prepareService(service *corev1.Service) {
+	if alignClusterIPs(&service.Spec, &corev1.ServiceSpec{}); !hasClusterIP(&service.Spec) && slices.Contains(internalPolicies, valueOf(service.Spec.InternalTrafficPolicy)) {
+		service.Spec.InternalTrafficPolicy = nil
+	}
+}
+
+var internalPolicies = []corev1.ServiceInternalTrafficPolicy{corev1.ServiceInternalTrafficPolicyCluster, corev1.ServiceInternalTrafficPolicyLocal}
 
 func prepareServiceUpdate(service, old *corev1.Service) {
 	keepAllocations(&service.Spec, &old.Spec)
@@ -159,102 +167,6 @@ func dropFieldsOfOldType(spec, was *corev1.ServiceSpec) {
 func dropUnchanged[T any](target *T, was T) {
 	if same(*target, was) {
 		*target = *new(T)
-	}
-}
-
-func validateServiceUpdate(c *checker, service, old *corev1.Service) {
-	spec, was := &service.Spec, &old.Spec
-	if hasClusterIP(spec) && len(spec.ClusterIPs) > 0 && len(was.ClusterIPs) > 0 && spec.ClusterIPs[0] != was.ClusterIPs[0] {
-		c.invalid(specPath.Child("clusterIPs").Index(0), spec.ClusterIPs, "may not change once set")
-	}
-	if isBalancer(spec) && isBalancer(was) && !same(spec.LoadBalancerClass, was.LoadBalancerClass) {
-		c.invalid(specPath.Child("loadBalancerClass"), spec.LoadBalancerClass, "may not change once set")
-	}
-	validateService(c, service)
-}
-
-func validateService(c *checker, service *corev1.Service) {
-	spec := &service.Spec
-	if len(spec.Ports) == 0 && !isHeadless(spec) && hasClusterIP(spec) {
-		c.required(specPath.Child("ports"), "")
-	}
-	switch {
-	case hasNodePorts(spec) && isHeadless(spec):
-		c.invalid(specPath.Child("clusterIPs").Index(0), spec.ClusterIP, fmt.Sprintf("may not be set to 'None' for %s services", spec.Type))
-	case !hasClusterIP(spec):
-		c.externalName(spec)
-	}
-	c.servicePorts(specPath.Child("ports"), spec.Ports)
-	c.labels(specPath.Child("selector"), spec.Selector)
-	oneOf(c, specPath.Child("sessionAffinity"), spec.SessionAffinity, corev1.ServiceAffinityClientIP, corev1.ServiceAffinityNone)
-	oneOf(c, specPath.Child("type"), spec.Type,
-		corev1.ServiceTypeClusterIP, corev1.ServiceTypeExternalName, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort)
-	c.distinctPorts(specPath.Child("ports"), spec)
-	if spec.AllocateLoadBalancerNodePorts != nil && !isBalancer(spec) {
-		c.forbidden(specPath.Child("allocateLoadBalancerNodePorts"), "may only be used when `type` is 'LoadBalancer'")
-	}
-	if policy := spec.ExternalTrafficPolicy; isExternal(spec) {
-		oneOf(c, specPath.Child("externalTrafficPolicy"), policy, corev1.ServiceExternalTrafficPolicyCluster, corev1.ServiceExternalTrafficPolicyLocal)
-	} else if policy != "" {
-		c.invalid(specPath.Child("externalTrafficPolicy"), policy, "may only be set for externally-accessible services")
-	}
-}
-
-func (c *checker) externalName(spec *corev1.ServiceSpec) {
-	refuse := func(name string, set bool) {
-		if set {
-			c.forbidden(specPath.Child(name), "may not be set for ExternalName services")
-		}
-	}
-	refuse("clusterIPs", len(spec.ClusterIPs) > 0)
-	refuse("ipFamilies", len(spec.IPFamilies) > 0)
-	refuse("ipFamilyPolicy", spec.IPFamilyPolicy != nil)
-	c.requiredFormat(specPath.Child("externalName"), strings.TrimSuffix(spec.ExternalName, "."), isDNSSubdomain)
-}
-
-func (c *checker) servicePorts(list *field.Path, ports []corev1.ServicePort) {
-	var names []string
-	for i, port := range ports {
-		at := list.Index(i)
-		if len(ports) > 1 {
-			c.present(at.Child("name"), port.Name)
-		}
-		c.optionalFormat(at.Child("name"), port.Name, isDNSLabel)
-		if port.Name != "" && seenBefore(&names, port.Name) {
-			c.duplicate(at.Child("name"), port.Name)
-		}
-		c.portNumber(at.Child("port"), port.Port)
-		c.protocol(at.Child("protocol"), port.Protocol)
-		c.portNumberOrName(at.Child("targetPort"), port.TargetPort)
-	}
-}
-
-// shownPort is how the real server prints a port that it found twice.
-type shownPort struct {
-	Name        string
-	Protocol    corev1.Protocol
-	AppProtocol *string
-	Port        int32
-	TargetPort  int32
-	NodePort    int32
-}
-
-func (c *checker) distinctPorts(list *field.Path, spec *corev1.ServiceSpec) {
-	for i, port := range spec.Ports {
-		if port.NodePort != 0 && spec.Type == corev1.ServiceTypeClusterIP {
-			c.forbidden(list.Index(i).Child("nodePort"), "may not be used when `type` is 'ClusterIP'")
-		}
-	}
-	var seen []shownPort
-	for i, port := range spec.Ports {
-		if port.NodePort != 0 && seenBefore(&seen, shownPort{Protocol: port.Protocol, NodePort: port.NodePort}) {
-			c.duplicate(list.Index(i).Child("nodePort"), port.NodePort)
-		}
-	}
-	for i, port := range spec.Ports {
-		if key := (shownPort{Protocol: port.Protocol, Port: port.Port}); seenBefore(&seen, key) {
-			c.duplicate(list.Index(i), key)
-		}
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/squall/squall/sim/trace"
@@ -53,6 +52,9 @@ func allocateService(c *checker, service, old *corev1.Service, peers []trace.Obj
 	if len(c.errs) == 0 && hasNodePorts(spec) {
 		a.nodePorts(spec, old == nil)
 	}
+	if len(c.errs) == 0 && hasHealthCheckPort(spec) && !hasHealthCheckPort(was) {
+		a.nodePort(specPath.Child("healthCheckNodePort"), &spec.HealthCheckNodePort)
+	}
 }
 
 // families settles the address families of a cluster that has IPv4 only.
@@ -67,6 +69,14 @@ func (a allocator) families(spec, was *corev1.ServiceSpec) {
 		orPoint(&spec.IPFamilyPolicy, corev1.IPFamilyPolicySingleStack)
 	}
 	a.addresses(spec)
+	for i, family := range spec.IPFamilies {
+		at := specPath.Child("ipFamilies").Index(i)
+		if oneOf(a.checker, at, family, corev1.IPv4Protocol, corev1.IPv6Protocol); slices.Contains(spec.IPFamilies[:i], family) {
+			a.duplicate(at, family)
+		}
+	}
+	oneOf(a.checker, specPath.Child("ipFamilyPolicy"), *spec.IPFamilyPolicy,
+		corev1.IPFamilyPolicyPreferDualStack, corev1.IPFamilyPolicyRequireDualStack, corev1.IPFamilyPolicySingleStack)
 	if len(a.errs) > 0 {
 		return
 	}
@@ -90,7 +100,9 @@ func (a allocator) families(spec, was *corev1.ServiceSpec) {
 		a.invalid(specPath.Child("ipFamilyPolicy"), spec.IPFamilyPolicy, "this cluster is not configured for dual-stack services")
 	}
 	for i, family := range spec.IPFamilies {
-		if family != corev1.IPv4Protocol {
+		if family != corev1.IPv4Protocol && i < len(spec.ClusterIPs) && !isHeadless(spec) {
+			a.invalid(specPath.Child("clusterIPs").Index(i), spec.ClusterIPs[i], fmt.Sprintf("expected an IPv6 value as indicated by `ipFamilies[%d]`", i))
+		} else if family != corev1.IPv4Protocol {
 			a.invalid(specPath.Child("ipFamilies").Index(i), family, "not configured on this cluster")
 		}
 	}
@@ -104,8 +116,13 @@ func (a allocator) addresses(spec *corev1.ServiceSpec) {
 		a.invalid(at, spec.ClusterIPs, "must be empty when `clusterIP` is not specified")
 	case spec.ClusterIPs[0] != spec.ClusterIP:
 		a.invalid(at, spec.ClusterIPs, "first value must match `clusterIP`")
-	case !isHeadless(spec):
-		a.add(validation.IsValidIPForLegacyField(at.Index(0), spec.ClusterIP, false, nil)...)
+	case len(spec.ClusterIPs) > 1 && spec.ClusterIPs[1] == spec.ClusterIP:
+		a.invalid(at, spec.ClusterIPs, "may specify no more than one IP for each IP family")
+	}
+	for i, ip := range spec.ClusterIPs {
+		if ip != corev1.ClusterIPNone {
+			a.ip(at.Index(i), ip)
+		}
 	}
 }
 
@@ -192,9 +209,6 @@ func (a allocator) nodePorts(spec *corev1.ServiceSpec, creating bool) {
 		if a.nodePort(specPath.Child("ports").Index(i).Child("nodePort"), &port.NodePort); len(a.errs) > 0 {
 			return
 		}
-	}
-	if hasHealthCheckPort(spec) {
-		a.nodePort(specPath.Child("healthCheckNodePort"), &spec.HealthCheckNodePort)
 	}
 }
 

@@ -11,14 +11,23 @@ import (
 
 var statefulSetRules = rules[*appsv1.StatefulSet]{
 	defaults:       defaultStatefulSet,
+	podSpec:        func(set *appsv1.StatefulSet) *corev1.PodSpec { return &set.Spec.Template.Spec },
 	prepareCreate:  dropMaxUnavailable,
 	prepareUpdate:  func(set, _ *appsv1.StatefulSet) { dropMaxUnavailable(set) },
 	validate:       validateStatefulSet,
 	validateUpdate: validateStatefulSetUpdate,
-	validateStatus: func(c *checker, set, _ *appsv1.StatefulSet) {
-		c.withinReplicas("readyReplicas", set.Status.ReadyReplicas, set.Status.Replicas)
-		c.withinReplicas("currentReplicas", set.Status.CurrentReplicas, set.Status.Replicas)
-		c.withinReplicas("updatedReplicas", set.Status.UpdatedReplicas, set.Status.Replicas)
+	validateStatus: func(c *checker, set, old *appsv1.StatefulSet) {
+		s := &set.Status
+		c.workloadStatus(s.ObservedGeneration, s.CollisionCount, old.Status.CollisionCount)
+		c.counts(count{"replicas", s.Replicas}, count{"readyReplicas", s.ReadyReplicas}, count{"currentReplicas", s.CurrentReplicas},
+			count{"updatedReplicas", s.UpdatedReplicas}, count{"availableReplicas", s.AvailableReplicas})
+		c.withinReplicas("readyReplicas", s.ReadyReplicas, s.Replicas)
+		c.withinReplicas("currentReplicas", s.CurrentReplicas, s.Replicas)
+		c.withinReplicas("updatedReplicas", s.UpdatedReplicas, s.Replicas)
+		c.withinReplicas("availableReplicas", s.AvailableReplicas, s.Replicas)
+		if s.AvailableReplicas > s.ReadyReplicas {
+			c.invalid(statusPath.Child("availableReplicas"), s.AvailableReplicas, "cannot be greater than status.readyReplicas")
+		}
 	},
 	columns: []column[*appsv1.StatefulSet]{
 		{"Ready", func(set *appsv1.StatefulSet) string {
@@ -57,13 +66,18 @@ func dropMaxUnavailable(set *appsv1.StatefulSet) {
 	}
 }
 
-func validateStatefulSet(c *checker, set *appsv1.StatefulSet) {
-	spec := &set.Spec
+func validateStatefulSet(c *checker, set *appsv1.StatefulSet) { c.statefulSpec(&set.Spec, true) }
+
+// statefulSpec checks some fields only in a new set, since they cannot change.
+func (c *checker) statefulSpec(spec *appsv1.StatefulSetSpec, isNew bool) {
 	if policy := spec.PodManagementPolicy; policy != appsv1.OrderedReadyPodManagement && policy != appsv1.ParallelPodManagement {
 		c.invalid(specPath.Child("podManagementPolicy"), policy, "must be 'OrderedReady' or 'Parallel'")
 	}
 	c.statefulStrategy(specPath.Child("updateStrategy"), &spec.UpdateStrategy)
-	for i := range spec.VolumeClaimTemplates {
+	retention, at := valueOf(spec.PersistentVolumeClaimRetentionPolicy), specPath.Child("persistentVolumeClaimRetentionPolicy")
+	oneOf(c, at.Child("whenDeleted"), retention.WhenDeleted, "Retain", "Delete")
+	oneOf(c, at.Child("whenScaled"), retention.WhenScaled, "Retain", "Delete")
+	for i := 0; isNew && i < len(spec.VolumeClaimTemplates); i++ {
 		c.claimSpec(specPath.Child("volumeClaimTemplates").Index(i).Child("spec"), &spec.VolumeClaimTemplates[i].Spec)
 	}
 	notNegative(c, specPath.Child("replicas"), spec.Replicas)
@@ -71,7 +85,9 @@ func validateStatefulSet(c *checker, set *appsv1.StatefulSet) {
 	if spec.Ordinals != nil {
 		notNegative(c, specPath.Child("ordinals.start"), &spec.Ordinals.Start)
 	}
-	c.optionalFormat(specPath.Child("serviceName"), spec.ServiceName, isDNSLabel)
+	if isNew {
+		c.optionalFormat(specPath.Child("serviceName"), spec.ServiceName, isDNSLabel)
+	}
 	if c.ownSelector("statefulset", spec.Selector, &spec.Template) {
 		c.podTemplate(templatePath, templateWithClaims(spec))
 	}
@@ -115,8 +131,8 @@ func (c *checker) statefulStrategy(at *field.Path, strategy *appsv1.StatefulSetU
 }
 
 func validateStatefulSetUpdate(c *checker, set, old *appsv1.StatefulSet) {
-	validateStatefulSet(c, set)
 	spec, was := &set.Spec, &old.Spec
+	c.statefulSpec(spec, false)
 	if spec.ServiceName != was.ServiceName || spec.PodManagementPolicy != was.PodManagementPolicy ||
 		!same(spec.Selector, was.Selector) || !same(spec.VolumeClaimTemplates, was.VolumeClaimTemplates) {
 		c.forbidden(specPath, "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', "+

@@ -16,6 +16,7 @@ import (
 var claimRules = rules[*corev1.PersistentVolumeClaim]{
 	defaults:       defaultClaim,
 	admit:          admitClaim,
+	approve:        claimWithinLimits,
 	prepareCreate:  prepareClaim,
 	prepareUpdate:  func(claim, _ *corev1.PersistentVolumeClaim) { mirrorDataSource(&claim.Spec) },
 	validate:       func(c *checker, claim *corev1.PersistentVolumeClaim) { c.claimSpec(specPath, &claim.Spec) },
@@ -72,9 +73,12 @@ func prepareClaim(claim *corev1.PersistentVolumeClaim) {
 }
 
 func mirrorDataSource(spec *corev1.PersistentVolumeClaimSpec) {
+	if valueOf(valueOf(spec.DataSourceRef).Namespace) != "" {
+		spec.DataSourceRef = nil // the feature gate for other namespaces is off
+	}
 	if source := spec.DataSource; source != nil {
 		orPoint(&spec.DataSourceRef, corev1.TypedObjectReference{APIGroup: source.APIGroup, Kind: source.Kind, Name: source.Name})
-	} else if ref := spec.DataSourceRef; ref != nil && valueOf(ref.Namespace) == "" {
+	} else if ref := spec.DataSourceRef; ref != nil {
 		spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: ref.APIGroup, Kind: ref.Kind, Name: ref.Name}
 	}
 }
@@ -103,7 +107,7 @@ func admitClaim(claim, old *corev1.PersistentVolumeClaim, cluster Reader) error 
 	if old == nil {
 		protect(claim, "kubernetes.io/pvc-protection")
 		_, annotated := claim.Annotations[corev1.BetaStorageClassAnnotation]
-		if class := newestDefaultClass(cluster); class != nil && !annotated {
+		if class := newestDefault(cluster.List(storageClasses), "storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"); class != nil && !annotated {
 			orPoint(&claim.Spec.StorageClassName, class.GetName())
 		}
 		return nil
@@ -126,10 +130,10 @@ func classOf(claim *corev1.PersistentVolumeClaim) string {
 	return valueOf(claim.Spec.StorageClassName)
 }
 
-func newestDefaultClass(cluster Reader) (newest trace.Object) {
-	for _, class := range cluster.List(storageClasses) {
-		marks := class.GetAnnotations()
-		if marks["storageclass.kubernetes.io/is-default-class"] != "true" && marks["storageclass.beta.kubernetes.io/is-default-class"] != "true" {
+// newestDefault picks among the classes that have one of the annotations set to true.
+func newestDefault(classes []trace.Object, marks ...string) (newest trace.Object) {
+	for _, class := range classes {
+		if !slices.ContainsFunc(marks, func(mark string) bool { return class.GetAnnotations()[mark] == "true" }) {
 			continue
 		}
 		if newest == nil || class.GetCreationTimestamp().After(newest.GetCreationTimestamp().Time) {
@@ -147,15 +151,39 @@ func (c *checker) claimSpec(at *field.Path, spec *corev1.PersistentVolumeClaimSp
 	for _, mode := range spec.AccessModes {
 		oneOf(c, at.Child("accessModes"), mode, corev1.ReadOnlyMany, corev1.ReadWriteMany, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)
 	}
+	if slices.Contains(spec.AccessModes, corev1.ReadWriteOncePod) && slices.ContainsFunc(spec.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool {
+		return mode == corev1.ReadOnlyMany || mode == corev1.ReadWriteMany || mode == corev1.ReadWriteOnce
+	}) {
+		c.forbidden(at.Child("accessModes"), "may not use ReadWriteOncePod with other access modes")
+	}
 	if size, ok := spec.Resources.Requests[corev1.ResourceStorage]; !ok {
 		c.required(at.Child("resources").Key("storage"), "")
 	} else if size.Sign() <= 0 {
 		c.invalid(at.Child("resources").Key("storage"), size.String(), "must be greater than zero")
 	}
 	c.optionalFormat(at.Child("storageClassName"), valueOf(spec.StorageClassName), isDNSSubdomain)
-	if spec.VolumeMode != nil {
-		oneOf(c, at.Child("volumeMode"), *spec.VolumeMode, corev1.PersistentVolumeBlock, corev1.PersistentVolumeFilesystem)
+	optionalOneOf(c, at.Child("volumeMode"), spec.VolumeMode, corev1.PersistentVolumeBlock, corev1.PersistentVolumeFilesystem)
+	source, ref := spec.DataSource, spec.DataSourceRef
+	if source != nil {
+		c.dataSource(at.Child("dataSource"), valueOf(source.APIGroup), source.Kind, source.Name)
 	}
+	if ref != nil {
+		c.dataSource(at.Child("dataSourceRef"), valueOf(ref.APIGroup), ref.Kind, ref.Name)
+		c.optionalFormat(at.Child("dataSourceRef", "namespace"), valueOf(ref.Namespace), isDNSLabel)
+	}
+	if source != nil && ref != nil && (!same(source.APIGroup, ref.APIGroup) || source.Kind != ref.Kind || source.Name != ref.Name) {
+		c.invalid(at, "dataSource", "must match dataSourceRef")
+	}
+	c.optionalFormat(at.Child("volumeAttributesClassName"), valueOf(spec.VolumeAttributesClassName), isDNSSubdomain)
+}
+
+func (c *checker) dataSource(at *field.Path, group, kind, name string) {
+	c.present(at.Child("name"), name)
+	c.present(at.Child("kind"), kind)
+	if group == "" && kind != "PersistentVolumeClaim" {
+		c.invalid(at, kind, "must be 'PersistentVolumeClaim' when referencing the default apiGroup")
+	}
+	c.optionalFormat(at.Child("apiGroup"), group, isDNSSubdomain)
 }
 
 func validateClaimUpdate(c *checker, claim, old *corev1.PersistentVolumeClaim) {

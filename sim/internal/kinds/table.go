@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"reflect"
 	"slices"
 	"sync"
 
@@ -42,6 +43,20 @@ func define[T any, P pointer[T]](version schema.GroupVersion, name, resource str
 // whenChanged counts a generation each time that part of the object changes.
 func whenChanged[P trace.Object, Part any](part func(P) Part) func(object, old trace.Object) bool {
 	return func(object, old trace.Object) bool { return !same(part(object.(P)), part(old.(P))) }
+}
+
+// whenNotIdentical is whenChanged for the kinds that tell an empty list or map from a
+// missing one. Storage does not, so each write of an empty one is a new generation.
+func whenNotIdentical[T any, P interface {
+	pointer[T]
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
+}, Part any](part func(P) Part) func(object, old trace.Object) bool {
+	return func(object, old trace.Object) bool {
+		stored := P(new(T))
+		data, err := old.(P).Marshal()
+		return err != nil || stored.Unmarshal(data) != nil || !reflect.DeepEqual(part(object.(P)), part(stored))
+	}
 }
 
 // same compares as the real server does: quantities by value, nil equal to empty.

@@ -1,17 +1,10 @@
-// Package podspec works out what a pod asks for, for the scheduler, the kubelet and admission.
 package podspec
 
 import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 )
-
-// IsSidecar reports whether an init container keeps running beside the regular ones.
-func IsSidecar(init *corev1.Container) bool {
-	return ptr.Deref(init.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
-}
 
 // Requests is the room that the pod takes on a node, overhead included.
 func Requests(spec *corev1.PodSpec) corev1.ResourceList {
@@ -21,6 +14,25 @@ func Requests(spec *corev1.PodSpec) corev1.ResourceList {
 	}
 	Add(total, spec.Overhead)
 	return total
+}
+
+// Limits is the most that the pod may use of each resource that it has a limit on.
+func Limits(spec *corev1.PodSpec) corev1.ResourceList {
+	total := peak(spec, func(c *corev1.Container) corev1.ResourceList { return c.Resources.Limits })
+	if spec.Resources != nil {
+		maps.Copy(total, spec.Resources.Limits)
+	}
+	for name, quantity := range spec.Overhead {
+		if _, limited := total[name]; limited {
+			Add(total, corev1.ResourceList{name: quantity})
+		}
+	}
+	return total
+}
+
+// SharesResources reports whether the pod has requests or limits of its own.
+func SharesResources(spec *corev1.PodSpec) bool {
+	return spec.Resources != nil && len(spec.Resources.Requests)+len(spec.Resources.Limits) > 0
 }
 
 // ContainerRequests is the most that the pod's containers request at any one time.

@@ -1,17 +1,31 @@
 package crd
 
 import (
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
 func (v *Version) newTypeConverter() (managedfields.TypeConverter, error) {
-	root := v.structural.ToKubeOpenAPI()
+	return typeConverter(v.structural.ToKubeOpenAPI(), v.Kind)
+}
+
+// DefinitionTypeConverter says how a CustomResourceDefinition itself merges: by field,
+// with its metadata like any object's and its other lists whole.
+var DefinitionTypeConverter = sync.OnceValues(func() (managedfields.TypeConverter, error) {
+	root := new(spec.Schema).Typed("object", "")
+	root.AddExtension("x-kubernetes-preserve-unknown-fields", true)
+	return typeConverter(root, Kind)
+})
+
+func typeConverter(root *spec.Schema, kind schema.GroupVersionKind) (managedfields.TypeConverter, error) {
 	addResourceFields(root, true)
 	root.AddExtension("x-kubernetes-group-version-kind", []any{
-		map[string]any{"group": v.Kind.Group, "version": v.Kind.Version, "kind": v.Kind.Kind},
+		map[string]any{"group": kind.Group, "version": kind.Version, "kind": kind.Kind},
 	})
-	return managedfields.NewTypeConverter(map[string]*spec.Schema{v.Kind.Kind: root}, false)
+	return managedfields.NewTypeConverter(map[string]*spec.Schema{kind.Kind: root}, false)
 }
 
 // addResourceFields declares apiVersion, kind and metadata, which schemas leave

@@ -65,3 +65,16 @@ func isListOf(value any, valid func(item any) bool) bool {
 	}
 	return len(list) > 0
 }
+
+// HasEmptyMetadata reports whether a custom resource's metadata holds an empty list or map.
+func HasEmptyMetadata(object map[string]any) bool {
+	metadata, _ := object["metadata"].(map[string]any)
+	for _, value := range metadata {
+		list, isList := value.([]any)
+		items, isMap := value.(map[string]any)
+		if isList && len(list) == 0 || isMap && len(items) == 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -152,6 +152,16 @@ func (v *Version) DefaultWarning(definition *Definition) string {
 // Prune drops what the schema does not know from a custom resource, in place,
 // and returns the paths of those fields.
 func (v *Version) Prune(object map[string]any) (unknown []string, err error) {
+	return v.prune(object, true)
+}
+
+// PruneApplied is Prune for the result of a server-side apply. Its nulls stay, for validation to refuse.
+func (v *Version) PruneApplied(object map[string]any) error {
+	_, err := v.prune(object, false)
+	return err
+}
+
+func (v *Version) prune(object map[string]any, nulls bool) (unknown []string, err error) {
 	var meta *metav1.ObjectMeta
 	if !isCanonical(object["metadata"]) {
 		if meta, _, unknown, err = objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true}); err != nil {
@@ -159,7 +169,9 @@ func (v *Version) Prune(object map[string]any) (unknown []string, err error) {
 		}
 	}
 	unknown = append(unknown, pruning.PruneWithOptions(object, v.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
-	defaulting.PruneNonNullableNullsWithoutDefaults(object, v.structural)
+	if nulls {
+		defaulting.PruneNonNullableNullsWithoutDefaults(object, v.structural)
+	}
 	if v.hasEmbedded {
 		invalid, more := objectmeta.CoerceWithOptions(nil, object, v.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
 		if invalid != nil {

@@ -1,65 +1,13 @@
 package kinds
 
 import (
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	utilnet "k8s.io/utils/net"
 )
-
-var endpointsRules = rules[*corev1.Endpoints]{
-	defaults: func(endpoints *corev1.Endpoints) {
-		for _, subset := range endpoints.Subsets {
-			for i := range subset.Ports {
-				orDefault(&subset.Ports[i].Protocol, corev1.ProtocolTCP)
-			}
-		}
-	},
-}
-
-var endpointSliceRules = rules[*discoveryv1.EndpointSlice]{
-	defaults: func(slice *discoveryv1.EndpointSlice) {
-		for i := range slice.Ports {
-			orPoint(&slice.Ports[i].Name, "")
-			orPoint(&slice.Ports[i].Protocol, corev1.ProtocolTCP)
-		}
-	},
-}
-
-var ingressClassRules = rules[*networkingv1.IngressClass]{
-	defaults: func(class *networkingv1.IngressClass) {
-		if parameters := class.Spec.Parameters; parameters != nil {
-			orPoint(&parameters.Scope, networkingv1.IngressClassParametersReferenceScopeCluster)
-		}
-	},
-}
-
-var ingressRules = rules[*networkingv1.Ingress]{validate: validateIngress}
-
-func validateIngress(c *checker, ingress *networkingv1.Ingress) {
-	if len(ingress.Spec.Rules) == 0 && ingress.Spec.DefaultBackend == nil {
-		c.invalid(specPath, ingress.Spec.Rules, "either `defaultBackend` or `rules` must be specified")
-	}
-	for i, rule := range ingress.Spec.Rules {
-		at := specPath.Child("rules").Index(i)
-		if !strings.Contains(rule.Host, "*") {
-			c.optionalFormat(at.Child("host"), rule.Host, isDNSSubdomain)
-		}
-		for j, path := range valueOf(rule.HTTP).Paths {
-			pathAt := at.Child("http", "paths").Index(j)
-			if path.PathType == nil {
-				c.required(pathAt.Child("pathType"), "pathType must be specified")
-			} else if *path.PathType != networkingv1.PathTypeImplementationSpecific && !strings.HasPrefix(path.Path, "/") {
-				c.invalid(pathAt.Child("path"), path.Path, "must be an absolute path")
-			}
-		}
-	}
-}
 
 var networkPolicyRules = rules[*networkingv1.NetworkPolicy]{
 	defaults: defaultNetworkPolicy,
@@ -100,6 +48,10 @@ func validateNetworkPolicy(c *checker, policy *networkingv1.NetworkPolicy) {
 		c.policyPorts(specPath.Child("egress").Index(i).Child("ports"), rule.Ports)
 		c.policyPeers(specPath.Child("egress").Index(i).Child("to"), rule.To)
 	}
+	if len(policy.Spec.PolicyTypes) > 2 {
+		c.invalid(specPath.Child("policyTypes"), policy.Spec.PolicyTypes, "may not specify more than two policyTypes")
+		return
+	}
 	for i, kind := range policy.Spec.PolicyTypes {
 		oneOf(c, specPath.Child("policyTypes").Index(i), kind, networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress)
 	}
@@ -109,12 +61,37 @@ func (c *checker) policyPorts(list *field.Path, ports []networkingv1.NetworkPoli
 	for i, port := range ports {
 		at := list.Index(i)
 		oneOf(c, at.Child("protocol"), valueOf(port.Protocol), corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP)
-		if port.Port == nil {
-			continue
+		if port.Port != nil {
+			c.portNumberOrName(at.Child("port"), *port.Port)
 		}
-		c.portNumberOrName(at.Child("port"), *port.Port)
-		if port.Port.Type == intstr.Int && port.EndPort != nil && *port.EndPort < port.Port.IntVal {
-			c.invalid(at.Child("endPort"), port.Port.IntVal, "must be greater than or equal to `port`")
+		switch end := port.EndPort; {
+		case end == nil:
+		case port.Port == nil:
+			c.invalid(at.Child("endPort"), *end, "may not be specified when `port` is not specified")
+		case port.Port.Type == intstr.String:
+			c.invalid(at.Child("endPort"), *end, "may not be specified when `port` is non-numeric")
+		default:
+			if *end < port.Port.IntVal {
+				c.invalid(at.Child("endPort"), port.Port.IntVal, "must be greater than or equal to `port`")
+			}
+			c.portNumber(at.Child("endPort"), *end)
+		}
+	}
+}
+
+func (c *checker) ipBlock(at *field.Path, block *networkingv1.IPBlock) {
+	c.cidr(at.Child("cidr"), block.CIDR)
+	_, whole, err := utilnet.ParseCIDRSloppy(block.CIDR)
+	if err != nil {
+		return
+	}
+	for i, text := range block.Except {
+		c.cidr(at.Child("except").Index(i), text)
+		if _, part, err := utilnet.ParseCIDRSloppy(text); err == nil {
+			outer, _ := whole.Mask.Size()
+			if inner, _ := part.Mask.Size(); inner <= outer || !whole.Contains(part.IP) {
+				c.invalid(at.Child("except").Index(i), text, "must be a strict subset of `cidr`")
+			}
 		}
 	}
 }
@@ -125,7 +102,7 @@ func (c *checker) policyPeers(list *field.Path, peers []networkingv1.NetworkPoli
 		c.selector(at.Child("podSelector"), peer.PodSelector)
 		c.selector(at.Child("namespaceSelector"), peer.NamespaceSelector)
 		if block := peer.IPBlock; block != nil && c.present(at.Child("ipBlock", "cidr"), block.CIDR) {
-			c.add(validation.IsValidCIDRForLegacyField(at.Child("ipBlock", "cidr"), block.CIDR, false, nil)...)
+			c.ipBlock(at.Child("ipBlock"), block)
 		}
 		switch selects := peer.PodSelector != nil || peer.NamespaceSelector != nil; {
 		case !selects && peer.IPBlock == nil:
