@@ -33,5 +33,7 @@ func TestKubernetesLibrariesFollowControllerRuntime(t *testing.T) {
 	goMod, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.GoMod}}", controllerRuntime).Output()
 	require.NoError(t, err)
 	following := append(kubernetesModules(t, strings.TrimSpace(string(goMod))), controllerRuntime)
+	// Kustomize has releases of its own, and uses none of the API's types.
+	following = append(following, "sigs.k8s.io/kustomize/api", "sigs.k8s.io/kustomize/kyaml")
 	assert.Subset(t, following, kubernetesModules(t, "go.mod"))
 }

@@ -69,6 +69,7 @@ func (w *World) connectServer(crds []*apiserver.CRD) error {
 		w.server = simulatedServer{apiserver.New(apiserver.Options{
 			Now: time.Now, Seed: w.options.Seed, CRDs: crds, EagerManagedFields: w.options.ManagedFields,
 			OnWrite: w.onWrite, OnUnmodelled: w.unmodelled, OnNote: w.note, CallWebhook: w.callWebhook,
+			CanExec: w.canExec, ReadLog: w.readLog,
 		})}
 		return nil
 	}

@@ -49,6 +49,15 @@ type Options struct {
 	// way of [Process.Dial] or http.DefaultTransport. The function is called once
 	// in each run.
 	Stubs map[string]func() http.Handler
+	// Exec maps an image, or a pattern, to what answers a pod exec in its containers.
+	// The function is called once in each run.
+	Exec map[string]func() Command
+	// Logs maps an image, or a pattern, to the log of its containers. TailLines and
+	// LimitBytes are applied to the result. The function must not block.
+	Logs map[string]func(*corev1.Pod, corev1.PodLogOptions) string
+	// Commands is like Exec, for the programs that a process starts with os/exec, by their
+	// file's name. It needs the exact runtime.
+	Commands map[string]func() Command
 	// Webhooks maps a path in a webhook configuration to its handler. A [Manager]'s
 	// own webhooks need no entry.
 	Webhooks map[string]http.Handler

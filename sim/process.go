@@ -106,12 +106,15 @@ func (p *Process) Name() string { return p.name }
 
 // Config returns a new config for the world's API server.
 func (p *Process) Config() *rest.Config {
-	return &rest.Config{Host: apiHost, Transport: transport{p}, UserAgent: p.group, Proxy: p.refuseOwnConnection}
+	return &rest.Config{
+		Host: apiHost, Transport: transport{p}, UserAgent: p.group, Proxy: p.refuseOwnConnection,
+		WrapTransport: tenant{p}.WrapTransport,
+	}
 }
 
 // refuseOwnConnection is asked only by the clients that pass over Transport and would dial for real.
 func (p *Process) refuseOwnConnection(request *http.Request) (*url.URL, error) {
-	feature := "streaming connections such as exec, attach and port-forward (" + path.Base(request.URL.Path) + ")"
+	feature := "this kind of streaming connection (" + path.Base(request.URL.Path) + ")"
 	p.lacks(feature)
 	return nil, errors.New("squall does not model " + feature)
 }

@@ -3,8 +3,6 @@ package sim
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"net"
 	"os"
 	"slices"
@@ -76,12 +74,6 @@ func (t tenant) ListenOn(address string) (net.Listener, error) {
 func (t tenant) Lookup(name string) error {
 	t.lacks("asking the name server about " + name)
 	return &net.DNSError{Err: "no such host", Name: name, IsNotFound: true}
-}
-
-func (t tenant) Run(_ context.Context, args, _ []string, _ io.Reader, _, _ io.Writer) int {
-	const notFound = 127
-	t.lacks(fmt.Sprintf("running the program %s", args[0]))
-	return notFound
 }
 
 // lacks makes the run inconclusive. It may be called on any goroutine.

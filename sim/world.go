@@ -65,7 +65,9 @@ type World struct {
 	network  *network.Network
 	activity activity
 	hooks    hooks
-	remarks  map[string]bool
+	// execs stand in for commands in pods, and programs for os/exec.
+	execs, programs *commands
+	remarks         map[string]bool
 }
 
 func newWorld(options Options) *World {
@@ -75,6 +77,7 @@ func newWorld(options Options) *World {
 		random:  seeded.New(options.Seed),
 		applied: map[trace.Ref]lastApplied{},
 		remarks: map[string]bool{},
+		execs:   &commands{makers: options.Exec}, programs: &commands{makers: options.Commands},
 	}
 	w.network = network.New(host{w}, options.Stubs)
 	return w

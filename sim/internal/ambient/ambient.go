@@ -26,6 +26,8 @@ type Tenant interface {
 	Dial(ctx context.Context, network, address string) (net.Conn, error)
 	// RoundTrip sends a request to the API server.
 	RoundTrip(request *http.Request) (*http.Response, error)
+	// WrapTransport is given the transport of each client that is made from the kubeconfig.
+	WrapTransport(base http.RoundTripper) http.RoundTripper
 	Registry() *prometheus.Registry
 }
 

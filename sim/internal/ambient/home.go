@@ -16,7 +16,7 @@ const APIHost = "kubernetes.invalid"
 
 const kubeconfig = `{"apiVersion": "v1", "kind": "Config", "current-context": "squall",
 "clusters": [{"name": "squall", "cluster": {"server": "https://` + APIHost + `"}}],
-"users": [{"name": "squall", "user": {}}],
+"users": [{"name": "squall", "user": {"auth-provider": {"name": "` + providerName + `"}}}],
 "contexts": [{"name": "squall", "context": {"cluster": "squall", "user": "squall"}}]}
 `
 

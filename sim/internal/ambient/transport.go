@@ -6,6 +6,8 @@ import (
 	"errors"
 	"net"
 	"net/http"
+
+	"k8s.io/client-go/rest"
 )
 
 type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
@@ -49,4 +51,25 @@ func tenantOr(otherwise dialFunc) dialFunc {
 			return otherwise(ctx, network, address)
 		}
 	}
+}
+
+// The kubeconfig names an auth provider, since that gets to wrap every client's transport.
+const providerName = "squall"
+
+func init() {
+	// This fails only for a name that is taken.
+	_ = rest.RegisterAuthProviderPlugin(providerName, func(string, map[string]string, rest.AuthProviderConfigPersister) (rest.AuthProvider, error) {
+		return provider{}, nil
+	})
+}
+
+type provider struct{}
+
+func (provider) Login() error { return nil }
+
+func (provider) WrapTransport(base http.RoundTripper) http.RoundTripper {
+	if tenant, _ := CurrentOrFoster(); tenant != nil {
+		return tenant.WrapTransport(base)
+	}
+	return base
 }

@@ -86,6 +86,8 @@ func (x *exchange) serve() (*Response, error) {
 		return nil, denial
 	case routeErr != nil:
 		return nil, routeErr
+	case x.res.home == pods && (x.Subresource == "exec" || x.Subresource == "log"):
+		return x.reachContainer()
 	case x.Subresource != "" && !subresourceOf(x.Subresource).modelled:
 		return nil, x.server.unmodelled(fmt.Sprintf("the subresource %s/%s", x.res.groupResource(), x.Subresource))
 	case x.res.storage == nil && x.res.answer == nil:

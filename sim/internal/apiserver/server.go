@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -52,6 +53,10 @@ type Options struct {
 	OnUnmodelled func(feature string)
 	// OnNote remarks on a kind that is stored but that nothing acts on.
 	OnNote func(text string)
+	// CanExec reports whether commands in a container can be answered. ReadLog returns a
+	// container's log, if that is known. Either may be nil.
+	CanExec func(*corev1.Container) bool
+	ReadLog func(*corev1.Pod, *corev1.Container, corev1.PodLogOptions) (string, bool)
 	// CallWebhook posts an AdmissionReview or ConversionReview and returns the
 	// answer. name is the webhook's or, for a conversion, the CRD's. Other requests
 	// may be served before it returns.

@@ -25,9 +25,9 @@ func TestUnmodelledIsLoudAndUnknownIsNot(t *testing.T) {
 	f.do(404, "GET /api/v1/things", "")
 	f.do(404, "GET "+podsPath+"/p/things", "")
 	require.Empty(t, f.unmodelled)
-	f.do(501, "GET "+podsPath+"/p/log", "")
+	f.do(501, "GET "+podsPath+"/p/proxy", "")
 	f.do(501, "GET /apis/apiregistration.k8s.io/v1/apiservices", "")
-	require.Equal(t, []string{"the subresource pods/log", "the resource apiservices in apiregistration.k8s.io/v1"}, f.unmodelled)
+	require.Equal(t, []string{"the subresource pods/proxy", "the resource apiservices in apiregistration.k8s.io/v1"}, f.unmodelled)
 }
 
 func TestInertKindEarnsOneNote(t *testing.T) {

@@ -80,9 +80,9 @@ func TestAnInterruptedCommandIsStoppedAndNotBlamed(t *testing.T) {
 }
 
 func TestWhatIsNotModelledIsNamedAtOnce(t *testing.T) {
-	options := optionsFor(t, job, get("0", "/api/v1/namespaces/default/pods/job/log")...)
+	options := optionsFor(t, job, get("0", "/api/v1/namespaces/default/pods/job/proxy")...)
 	assert.Equal(t, properties.Inconclusive, run(t, options).Verdict)
-	assert.Contains(t, fmt.Sprint(options.Stderr), "not modelled: the subresource pods/log")
+	assert.Contains(t, fmt.Sprint(options.Stderr), "not modelled: the subresource pods/proxy")
 }
 
 func TestTheCommandHasTheRealEnvironment(t *testing.T) {
@@ -142,12 +142,12 @@ func TestSomethingUnmodelledExcusesOnlyWhatItMayHaveCaused(t *testing.T) {
 	if birthOf(os.Getpid()) == "" {
 		t.Skip("needs Linux's /proc")
 	}
-	const log = "/api/v1/namespaces/default/pods/job/log"
-	hasty, reader := shell.Command(get("0", configMaps, configMaps)...), shell.Command(get("0", log)...)
+	const proxy = "/api/v1/namespaces/default/pods/job/proxy"
+	hasty, reader := shell.Command(get("0", configMaps, configMaps)...), shell.Command(get("0", proxy)...)
 	for script, want := range map[string]properties.Verdict{
 		hasty + "; " + reader: properties.Fail,
 		reader + "; " + hasty: properties.Inconclusive,
-		shell.Command(get("0", configMaps, configMaps, log)...): properties.Inconclusive,
+		shell.Command(get("0", configMaps, configMaps, proxy)...): properties.Inconclusive,
 	} {
 		options := optionsFor(t, "faults: [{kind: throttle, retryAfter: 10m, match: {resource: configmaps}}]"+job, "sh", "-c", script)
 		options.Suite.Rules.Strict = []trace.Match{{}}
