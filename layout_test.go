@@ -29,6 +29,7 @@ var layers = []string{
 	"properties",
 	"internal/backend",
 	"internal/report",
+	"internal/shrink",
 	"scenarios",
 	"faults",
 	"sim",

@@ -1,11 +1,16 @@
 package faults
 
-import "github.com/squall/squall/sim/trace"
+import (
+	"time"
+
+	"github.com/squall/squall/internal/aim"
+	"github.com/squall/squall/sim/trace"
+)
 
 var clockSkew = kind{
-	name: ClockSkew, family: familyProcess, weight: 1, sticks: true,
+	name: ClockSkew, family: familyProcess, sticks: true,
 	summary: "The clock that a process is handed runs ahead of the cluster's, or behind it.",
-	takes:   "match.process offset",
+	takes:   "match.process offset standby",
 	check: func(f Fault) *FieldError {
 		if f.Offset == 0 {
 			return problem("offset", "clock-skew needs one, such as 30s or -2m")
@@ -22,9 +27,10 @@ var clockSkew = kind{
 			return true
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.operator(ClockSkew)
-		f.Offset, f.For = d.seconds(-30, -2, 2, 30), d.seconds(30, 120)
-		return f, ok
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.Process {
+			return nil, nil
+		}
+		return nil, list(Fault{Match: s.Match, Offset: 30 * time.Second, For: 2 * time.Minute}, Fault{Match: s.Match, Offset: -30 * time.Second, For: 2 * time.Minute})
 	},
 }

@@ -7,45 +7,43 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/squall/squall/internal/aim"
+	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
 var concurrentWriter = kind{
-	name: ConcurrentWriter, family: familyUser, weight: 5, once: true,
+	name: ConcurrentWriter, family: familyUser, once: true,
 	summary: "Another controller adds its finalizer, label and annotation just ahead of an update or patch.",
 	takes:   selectsCalls + counted,
 	check:   onlyVerbs("update", "patch", "write"),
 	arm:     armConcurrentWriter,
-	aim: func(d *draw) (Fault, bool) {
-		e, ok := d.call(d.rewritesLiveObject)
-		if !ok {
-			return Fault{}, false
+	at: func(s aim.Site) (first, later []Fault) {
+		if !s.Sends(rewrites) || s.Write == nil || s.Write.Previous == nil || aim.Terminating(s.Write.Previous) {
+			return nil, nil
 		}
-		return d.atCall(ConcurrentWriter, e, rewrites), true
+		return list(Fault{Match: s.Match}), nil
 	},
-}
-
-func (s *survey) rewritesLiveObject(c *trace.Call) bool {
-	w := s.writeBy[c.ID]
-	return rewrites(c) && w != nil && w.Change.Previous != nil && !terminating(w.Change.Previous)
 }
 
 func armConcurrentWriter(in *injection) {
 	in.Times = max(in.Times, 1)
 	held := map[types.UID]bool{}
 	release := func(ref trace.Ref) {
-		in.insist(func() error { return in.change(otherWriter, ref, func(o trace.Object) { setOtherMarks(o, "") }) })
+		in.insist(func() error {
+			return in.change(history.OtherWriter, ref, func(o trace.Object) { setOtherMarks(o, "") })
+		})
 	}
 	in.intercept(rewrites, func(c *trace.Call) *levers.Interference {
 		return &levers.Interference{Before: func() {
 			o := in.world.Get(c.Ref)
 			// A terminating object takes no new finalizer.
-			if in.healed || o == nil || terminating(o) {
+			if in.healed || o == nil || aim.Terminating(o) {
 				return
 			}
 			value := strconv.Itoa(in.hits)
-			if in.change(otherWriter, c.Ref, func(o trace.Object) { setOtherMarks(o, value) }) != nil {
+			if in.change(history.OtherWriter, c.Ref, func(o trace.Object) { setOtherMarks(o, value) }) != nil {
 				return
 			}
 			in.fired(trace.Event{Process: c.Process, Call: c, Ref: c.Ref}, "another controller adds its finalizer just before %s", c)
@@ -54,7 +52,7 @@ func armConcurrentWriter(in *injection) {
 		}}
 	})
 	in.world.Observe(func(e *trace.Event) {
-		if e.Type == trace.Write && held[e.Change.UID] && terminating(e.Change.Object) {
+		if e.Type == trace.Write && held[e.Change.UID] && aim.Terminating(e.Change.Object) {
 			delete(held, e.Change.UID)
 			in.world.After(time.Second, func() { release(e.Change.Ref) })
 		}

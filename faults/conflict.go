@@ -3,12 +3,14 @@ package faults
 import (
 	"encoding/json"
 
+	"github.com/squall/squall/internal/aim"
+	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
 var conflict = kind{
-	name: Conflict, family: familyRequest, weight: 3, once: true,
+	name: Conflict, family: familyRequest, once: true,
 	summary: "An object changes just ahead of a write that carries its resourceVersion, which gets 409 Conflict.",
 	takes:   selectsCalls + counted,
 	check:   onlyVerbs("update", "patch", "write"),
@@ -20,14 +22,19 @@ var conflict = kind{
 			// The object really changes. An operator may rightly drop a conflict and
 			// wait for the watch event, which a made-up 409 would never bring.
 			return &levers.Interference{Fault: in.Kind, Before: func() {
-				if in.world.Get(c.Ref) != nil && in.annotate(otherWriter, c.Ref, markTouch, "true") == nil {
-					in.insist(func() error { return in.annotate(otherWriter, c.Ref, markTouch, "") })
+				if in.world.Get(c.Ref) != nil && in.annotate(history.OtherWriter, c.Ref, markTouch, "true") == nil {
+					in.insist(func() error { return in.annotate(history.OtherWriter, c.Ref, markTouch, "") })
 					in.firedAtCall(c, "409 Conflict")
 				}
 			}}
 		})
 	},
-	aim: func(d *draw) (Fault, bool) { return d.request(Conflict, carriesVersion) },
+	at: func(s aim.Site) (first, later []Fault) {
+		if !s.Sends(carriesVersion) {
+			return nil, nil
+		}
+		return list(Fault{Match: s.Match, Times: 1}), list(Fault{Match: s.Match, Times: 6})
+	},
 }
 
 // carriesVersion reports whether c is a write that can conflict. The server

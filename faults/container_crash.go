@@ -6,7 +6,7 @@ import (
 )
 
 var containerCrash = kind{
-	name: ContainerCrash, family: familyPod, weight: 2, once: true,
+	name: ContainerCrash, family: familyPod, once: true,
 	summary: "A running container exits with an error.",
 	takes:   selectsObjects + counted + "every code",
 	check: func(f Fault) *FieldError {
@@ -19,5 +19,5 @@ var containerCrash = kind{
 		code := cmp.Or(in.Code, 1)
 		in.killContainers(code, "Error", fmt.Sprintf("crashes with exit code %d", code))
 	},
-	aim: func(d *draw) (Fault, bool) { return d.repeatedly(ContainerCrash) },
+	at: strikingPods,
 }

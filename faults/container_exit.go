@@ -9,7 +9,7 @@ import (
 	"github.com/squall/squall/sim/trace"
 )
 
-// The generator never draws it: how long a job runs is for a scenario's author to say.
+// No search aims it: how long a job runs is for a scenario's author to say.
 var containerExit = kind{
 	name: ContainerExit, family: familyPod, sticks: true,
 	summary: "Containers that would run for ever end after a time, as a job's do.",

@@ -5,18 +5,21 @@ import (
 	"slices"
 	"time"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
 var crash = kind{
-	name: Crash, family: familyProcess, weight: 9, once: true,
+	name: Crash, family: familyProcess, once: true,
 	summary: "An operator is killed, at some moment or just before or after a write, and starts again with no memory.",
-	takes:   selectsCalls + counted + "before every down",
+	takes:   selectsCalls + counted + "before every down standby",
 	check: func(f Fault) *FieldError {
 		switch atRequest := namesRequests(f.Match); {
 		case atRequest && f.Every != 0:
 			return problem("every", "a crash at a request repeats by times, not by every")
+		case atRequest && f.Standby:
+			return problem("standby", "a crash at a request hits whichever replica sends it")
 		case !atRequest && f.Before:
 			return problem("before", "match must select a request to crash before, such as verb: write")
 		case !atRequest && f.Skip != 0:
@@ -25,19 +28,22 @@ var crash = kind{
 		return nil
 	},
 	arm: armCrash,
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.operator(Crash)
-		if e, found := d.call(d.operatorWrite); found && d.chance(85) {
-			f = d.atCall(Crash, e, d.operatorWrite)
-			f.Before = d.chance(35)
+	at: func(s aim.Site) (first, later []Fault) {
+		switch {
+		case !s.ByOperator:
+		case s.Sends((*trace.Call).Mutates):
+			return list(Fault{Match: s.Match}), list(Fault{Match: s.Match, Before: true}, Fault{Match: s.Match, Down: longAbsence})
+		case s.Type == aim.Event:
+			return list(from(s.Moment, Fault{Match: trace.Match{Process: s.Match.Process}, Down: longAbsence})), nil
+		case s.Type == aim.Process:
+			return andStandby(s, Fault{})
 		}
-		f.Down = d.seconds(0, 0, 5, 20)
-		return f, ok
+		return nil, nil
 	},
 }
 
 func namesRequests(m trace.Match) bool {
-	return m.Verb != "" || m.Resource != "" || m.Namespace != "" || m.Name != "" || len(m.Labels) > 0
+	return m.Verb != "" || m.Function != "" || m.Sets != "" || m.Resource != "" || m.Namespace != "" || m.Name != "" || len(m.Labels) > 0
 }
 
 func armCrash(in *injection) {
@@ -64,21 +70,4 @@ func armCrash(in *injection) {
 		}
 		return &levers.Interference{Fault: in.Kind, Drop: true, Commit: true, Served: func() { kill(c.Process, c, " just after "+c.String()) }}
 	})
-}
-
-// CrashPoints returns a crash before and a crash after every write that an
-// operator made while the workload of calm ran. Events and leases are left out.
-// Each is for a run of its own.
-func CrashPoints(calm *trace.Trace) []Fault {
-	d := &draw{survey: newSurvey(calm)}
-	var points []Fault
-	for _, e := range d.requests {
-		if d.operatorWrite(e.Call) && d.writeBy[e.Call.ID] != nil {
-			after := d.atCall(Crash, e, d.operatorWrite)
-			before := after
-			before.Before = true
-			points = append(points, before, after)
-		}
-	}
-	return points
 }

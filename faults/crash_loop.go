@@ -3,10 +3,10 @@ package faults
 import "github.com/squall/squall/internal/levers"
 
 var crashLoop = kind{
-	name: CrashLoop, family: familyPod, weight: 3, sticks: true,
+	name: CrashLoop, family: familyPod, sticks: true,
 	summary: "A pod's containers exit with an error each time that they start.",
 	takes:   selectsObjects + counted,
 	check:   onlyResources(pods.Resource),
 	arm:     func(in *injection) { in.obstruct(levers.ContainerStart, "has a container that crashes as it starts") },
-	aim:     func(d *draw) (Fault, bool) { return d.obstacle(CrashLoop, anyPod) },
+	at:      obstructing,
 }

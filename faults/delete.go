@@ -1,9 +1,12 @@
 package faults
 
-import "github.com/squall/squall/sim/trace"
+import (
+	"github.com/squall/squall/internal/aim"
+	"github.com/squall/squall/sim/trace"
+)
 
 var deletion = kind{
-	name: Delete, family: familyUser, weight: 2, once: true,
+	name: Delete, family: familyUser, once: true,
 	summary: "The user deletes an object of theirs, whatever the operator is doing with it.",
 	takes:   selectsObjects + "skip",
 	check:   wholeObjects,
@@ -14,5 +17,10 @@ var deletion = kind{
 			return true
 		})
 	},
-	aim: func(d *draw) (Fault, bool) { return d.userObject(Delete) },
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Owner == nil {
+			return nil, nil
+		}
+		return list(from(s.Moment, Fault{Match: *s.Owner})), nil
+	},
 }

@@ -17,6 +17,8 @@ func (f Fault) String() string {
 		}
 	}
 	add(f.Before, "before the write")
+	add(f.Standby, "the standby")
+	add(f.Container != "", "container %s", f.Container)
 	add(f.Code != 0, "code %d", f.Code)
 	add(f.RetryAfter != 0, "retry after %s", short(f.RetryAfter))
 	add(f.Hint != "" && f.Hint != HintBoth, "hint in the %s only", f.Hint)
@@ -30,15 +32,20 @@ func (f Fault) String() string {
 	add(f.Times == 1, "once")
 	add(f.Times > 1, "%d times", f.Times)
 	add(f.For != 0, "for %s", short(f.For))
-	add(f.After != nil || f.Delay != 0, "%s", f.start())
+	add(f.After != nil || f.At != nil || f.Delay != 0, "%s", f.start())
 	return strings.Join(parts, ", ")
 }
 
 func (f Fault) start() string {
-	if f.After == nil {
+	var s string
+	switch {
+	case f.After != nil:
+		s = "after " + f.After.String()
+	case f.At != nil:
+		s = "from " + f.At.String()
+	default:
 		return "from " + short(f.Delay)
 	}
-	s := "after " + f.After.String()
 	if f.Nth > 1 {
 		s += fmt.Sprintf(" (number %d)", f.Nth)
 	}

@@ -1,9 +1,14 @@
 package faults
 
-import "github.com/squall/squall/sim/trace"
+import (
+	"time"
+
+	"github.com/squall/squall/internal/aim"
+	"github.com/squall/squall/sim/trace"
+)
 
 var diskPressure = kind{
-	name: DiskPressure, family: familyNode, weight: 1, sticks: true,
+	name: DiskPressure, family: familyNode, sticks: true,
 	summary: "A node runs short of disk: it reports DiskPressure and takes no new pods.",
 	takes:   selectsObjects + "skip",
 	check:   onlyResources(pods.Resource, nodes.Resource),
@@ -20,9 +25,10 @@ var diskPressure = kind{
 			return true
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.host(DiskPressure)
-		f.For = d.seconds(30, 120, 300)
-		return f, ok
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.PodRun {
+			return nil, nil
+		}
+		return nil, list(from(s.Moment, Fault{Match: s.Match, For: 2 * time.Minute}))
 	},
 }

@@ -11,6 +11,6 @@
 //		Times:      2,
 //	}.Inject(w)
 //
-// or let [Generator] and [CrashPoints] aim faults at what a fault-free run did.
+// or let [Sites], [Generator] and [CrashPoints] aim faults at what a fault-free run did.
 // Each time that a fault hits something, it records a [trace.Fault] event.
 package faults

@@ -6,6 +6,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -18,7 +19,7 @@ const (
 )
 
 var drain = kind{
-	name: Drain, family: familyNode, weight: 10, once: true,
+	name: Drain, family: familyNode, once: true,
 	summary: "A node is cordoned and its pods are evicted, as far as disruption budgets allow.",
 	takes:   selectsObjects + "skip down",
 	check:   onlyResources(pods.Resource, nodes.Resource),
@@ -30,10 +31,11 @@ var drain = kind{
 			return true
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.host(Drain)
-		f.Down = d.seconds(10, 60)
-		return f, ok
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.PodRun {
+			return nil, nil
+		}
+		return list(from(s.Moment, Fault{Match: s.Match, Down: time.Minute})), nil
 	},
 }
 
@@ -51,7 +53,7 @@ func (in *injection) evictAll(node trace.Ref, backoff time.Duration, nextReport 
 	}
 	wait, next := firstDrainRetry, firstDrainRetry
 	for _, pod := range left {
-		if terminating(pod) {
+		if aim.Terminating(pod) {
 			continue
 		}
 		ref := refOf(pods, pod)

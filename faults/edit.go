@@ -2,13 +2,13 @@ package faults
 
 import (
 	"strconv"
-	"time"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/sim/trace"
 )
 
 var edit = kind{
-	name: Edit, family: familyUser, weight: 2, once: true,
+	name: Edit, family: familyUser, once: true,
 	summary: "The user annotates an object in mid-reconcile, which wakes the operator and outdates its copy.",
 	takes:   selectsObjects + counted + "every",
 	check:   wholeObjects,
@@ -26,11 +26,10 @@ var edit = kind{
 			return true
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.userObject(Edit)
-		if d.chance(40) {
-			f.Every, f.Times = oneOf(d, minEvery, time.Second), oneOf(d, 3, 5)
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Owner == nil {
+			return nil, nil
 		}
-		return f, ok
+		return nil, list(from(s.Moment, Fault{Match: *s.Owner}))
 	},
 }

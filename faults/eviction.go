@@ -3,7 +3,7 @@ package faults
 import "github.com/squall/squall/sim/trace"
 
 var eviction = kind{
-	name: Eviction, family: familyPod, weight: 2, once: true,
+	name: Eviction, family: familyPod, once: true,
 	summary: "The kubelet evicts a pod, which stays behind as Failed with the reason Evicted.",
 	takes:   selectsObjects + counted + "every",
 	check:   onlyResources(pods.Resource),
@@ -16,5 +16,5 @@ var eviction = kind{
 			return true
 		})
 	},
-	aim: func(d *draw) (Fault, bool) { return d.repeatedly(Eviction) },
+	at: strikingPods,
 }

@@ -93,11 +93,3 @@ func (in *injection) movablePods(node trace.Ref) []*corev1.Pod {
 		return pod.Spec.NodeName == node.Name
 	})
 }
-
-// host aims a fault at the node of a running pod.
-func (d *draw) host(kind string) (Fault, bool) {
-	if d.nodes < 2 {
-		return Fault{}, false
-	}
-	return d.runningPod(kind)
-}

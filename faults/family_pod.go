@@ -1,12 +1,14 @@
 package faults
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
@@ -19,7 +21,7 @@ func (in *injection) obstruct(at levers.Stage, outcome string) {
 	stopped := map[types.UID]bool{}
 	in.world.Obstruct(func(stage levers.Stage, pod *corev1.Pod, container string) bool {
 		ref := refOf(pods, pod)
-		if !in.open || stage != at || at == levers.InitContainer && container != lastInit(pod) || !in.Match.Object(ref, pod.Labels) {
+		if !in.open || stage != at || at == levers.InitContainer && container != cmp.Or(in.Container, lastInit(pod)) || !in.Match.Object(ref, pod.Labels) {
 			return false
 		}
 		if _, decided := stopped[pod.UID]; !decided {
@@ -53,7 +55,7 @@ func (in *injection) strikePods(every time.Duration, eligible func(*corev1.Pod) 
 // A random choice would differ between a run and its reference.
 func (in *injection) selectedPods(eligible func(*corev1.Pod) bool) []*corev1.Pod {
 	selected := in.livePods(func(pod *corev1.Pod) bool {
-		return !terminating(pod) && eligible(pod) && in.Match.Object(refOf(pods, pod), pod.Labels)
+		return !aim.Terminating(pod) && eligible(pod) && in.Match.Object(refOf(pods, pod), pod.Labels)
 	})
 	slices.SortStableFunc(selected, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	return rotated(selected, in.Skip)
@@ -105,47 +107,18 @@ func (in *injection) killContainers(code int, reason, outcome string) {
 	})
 }
 
-// obstacle aims a fault at the start of some or all pods of one role. Half of
-// them last long enough to outlive an operator's own deadlines.
-func (d *draw) obstacle(kind string, eligible func(*corev1.Pod) bool) (Fault, bool) {
-	role, ok := d.role(func(p *podLife) bool { return p.created != nil && eligible(p.pod) })
-	if !ok {
-		return Fault{}, false
+// obstructing keeps all of a role's pods from starting for longer than any sane deadline, or one of them for a while.
+func obstructing(s aim.Site) (first, later []Fault) {
+	if s.Type != aim.PodStart {
+		return nil, nil
 	}
-	f := d.before(role[0].created).fault(kind, role[0].match)
-	f.For = d.seconds(5, 20, 60, 120, 600, 720, 900, 900)
-	switch d.rand.IntN(4) {
-	case 0:
-		f.Times, f.Skip = oneOf(d, 1, 1, 2, 3), d.rand.IntN(len(role))
-	case 1:
-		f.Skip = len(role) - 1
-		if f.Skip > 1 && d.chance(40) {
-			f.Skip = 1 + d.rand.IntN(f.Skip)
-		}
-	}
-	return f, true
+	return list(Fault{Match: s.Match, For: 15 * time.Minute}), list(Fault{Match: s.Match, Times: 1, Skip: min(s.Pods-1, 1), For: time.Minute})
 }
 
-// runningPod aims a fault at a pod while it runs.
-func (d *draw) runningPod(kind string) (Fault, bool) {
-	role, ok := d.role(func(p *podLife) bool { return p.to > p.from })
-	if !ok {
-		return Fault{}, false
+// strikingPods hits one running pod of a role, and then pod after pod.
+func strikingPods(s aim.Site) (first, later []Fault) {
+	if s.Type != aim.PodRun {
+		return nil, nil
 	}
-	p := early(d, role)
-	f := d.during(p.from, p.to).fault(kind, p.match)
-	f.Skip = d.rand.IntN(min(len(role), 3))
-	return f, true
-}
-
-// repeatedly is runningPod, for a fault that may strike several times.
-func (d *draw) repeatedly(kind string) (Fault, bool) {
-	f, ok := d.runningPod(kind)
-	switch d.rand.IntN(4) {
-	case 0:
-		f.Every, f.For = d.seconds(3, 10, 20), d.seconds(30, 60, 180)
-	case 1:
-		f.Times = oneOf(d, 2, 3)
-	}
-	return f, ok
+	return list(from(s.Moment, Fault{Match: s.Match})), list(from(s.Moment, Fault{Match: s.Match, Every: 10 * time.Second, For: time.Minute}))
 }

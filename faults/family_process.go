@@ -2,13 +2,15 @@ package faults
 
 import (
 	"slices"
+	"time"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/sim/trace"
 )
 
 // strikeProcess hits one selected process: an operator if any is selected, and
-// of those the last to have written, which among replicas is the leader. Clients
+// of those the last to have written, which among replicas is the leader, or with Standby another. Clients
 // and containers are hit only if the match names a process.
 func (in *injection) strikeProcess(hit func(process string) bool) {
 	started := func(e *trace.Event) bool { return e.Type == trace.Process && e.Name == trace.ProcessStarted }
@@ -31,14 +33,24 @@ func (in *injection) selectedProcess() (string, bool) {
 		if len(names) == 0 {
 			continue
 		}
-		for _, e := range slices.Backward(in.trace.Events) {
-			if e.Type == trace.Write && slices.Contains(names, e.Process) {
-				return e.Process, true
-			}
+		leader := in.lastWriter(names)
+		if !in.Standby {
+			return leader, true
 		}
-		return names[0], true
+		if at := slices.IndexFunc(names, func(name string) bool { return name != leader }); at >= 0 {
+			return names[at], true
+		}
 	}
 	return "", false
+}
+
+func (in *injection) lastWriter(names []string) string {
+	for _, e := range slices.Backward(in.trace.Events) {
+		if e.Type == trace.Write && slices.Contains(names, e.Process) {
+			return e.Process
+		}
+	}
+	return names[0]
 }
 
 // lasting words the length of the window for a story.
@@ -49,10 +61,17 @@ func (in *injection) lasting() string {
 	return "for " + short(in.For)
 }
 
-// operator aims a fault at an operator, at any moment.
-func (d *draw) operator(kind string) (Fault, bool) {
-	if len(d.operators) == 0 {
-		return Fault{}, false
+// longAbsence outlasts a pod's grace and a lease.
+const longAbsence = 40 * time.Second
+
+// andStandby aims a fault at an operator and, if it has replicas, at one that does not lead.
+func andStandby(s aim.Site, f Fault) (first, later []Fault) {
+	f = from(s.Moment, f)
+	f.Match = s.Match
+	if s.Replicas < 2 {
+		return list(f), nil
 	}
-	return d.anyMoment().fault(kind, trace.Match{Process: oneOf(d, d.operators...)}), true
+	standby := f
+	standby.Standby = true
+	return list(f), list(standby)
 }

@@ -2,21 +2,21 @@ package faults
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/squall/squall/internal/aim"
+	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
-// background reports whether a resource is chatter that would use up a fault's
-// hits without touching the operator's logic.
-func background(resource string) bool { return resource == "events" || resource == "leases" }
-
-// selectsCall is [trace.Match.Call], sparing background resources unless named.
-func selectsCall(m trace.Match, c *trace.Call) bool {
-	return m.Call(c) && (m.Resource != "" || !background(c.Resource))
+// selects is [trace.Match.Call] with what the request sets. Unless they are named it spares
+// leases and events, which would use up a fault's hits without touching the operator's logic.
+func (in *injection) selects(m trace.Match, c *trace.Call) bool {
+	return m.Call(c) && (m.Resource != "" || !history.Bookkeeping(c.Ref)) && (m.Sets == "" || slices.Contains(aim.Sets(c, in.world.Get(c.Ref)), m.Sets))
 }
 
 func anyCall(*trace.Call) bool { return true }
@@ -24,7 +24,7 @@ func anyCall(*trace.Call) bool { return true }
 // intercept lets hit decide the fate of the selected requests that are eligible.
 func (in *injection) intercept(eligible func(*trace.Call) bool, hit func(*trace.Call) *levers.Interference) {
 	in.world.Intercept(func(c *trace.Call) *levers.Interference {
-		if in.live() && selectsCall(in.Match, c) && eligible(c) && in.take() {
+		if in.live() && in.selects(in.Match, c) && eligible(c) && in.take() {
 			return hit(c)
 		}
 		return nil
@@ -54,36 +54,19 @@ func (in *injection) refuseWithHint(c *trace.Call, hint time.Duration, build fun
 	return &levers.Interference{Fault: in.Kind, Status: status, RetryAfterSeconds: header, PlainText: in.Hint == HintHeader}
 }
 
-// request aims a fault at one of the eligible requests: usually at that one and
-// its first retries, and sometimes at everything like it for a while.
-func (d *draw) request(kind string, eligible func(*trace.Call) bool) (Fault, bool) {
-	e, ok := d.call(eligible)
-	if !ok {
-		return Fault{}, false
-	}
-	if d.chance(70) {
-		f := d.atCall(kind, e, eligible)
-		f.Times = oneOf(d, 1, 1, 1, 1, 2, 2, 3, 5)
-		return f, true
-	}
-	f := d.before(e).fault(kind, d.callMatch(e.Call))
-	if d.chance(50) {
-		f.Match = trace.Match{Process: f.Match.Process}
-	}
-	f.For = d.seconds(2, 5, 10, 30, 60, 120)
-	return f, true
-}
+// shortOutage is a dozen of a work queue's retries.
+const shortOutage = 20 * time.Second
 
-// atCall returns a fault whose first hit is the request e.
-func (d *draw) atCall(kind string, e *trace.Event, eligible func(*trace.Call) bool) Fault {
-	f := Fault{Kind: kind, Match: d.callMatch(e.Call)}
-	for _, earlier := range d.requests {
-		if earlier.Seq >= e.Seq {
-			break
-		}
-		if f.Match.Call(earlier.Call) && eligible(earlier.Call) {
-			f.Skip++
-		}
-	}
+// once aims a fault at the first request of a site.
+func once(s aim.Site, f Fault) Fault {
+	f.Match, f.Times = s.Match, 1
 	return f
 }
+
+// outage aims a fault at all that is like a site's request, for a while from the first one.
+func outage(s aim.Site, f Fault) Fault {
+	f.At, f.Match, f.For = &s.Match, s.Alike(), shortOutage
+	return f
+}
+
+func onceAndOutage(s aim.Site, f Fault) []Fault { return list(once(s, f), outage(s, f)) }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
@@ -46,7 +47,7 @@ func TestRecreateWaitsForFinalizers(t *testing.T) {
 			old := s.configMap("a").GetUID()
 			heal := s.inject(Fault{Kind: Recreate})
 			s.Advance(time.Minute)
-			assert.True(t, terminating(s.configMap("a")))
+			assert.True(t, aim.Terminating(s.configMap("a")))
 			heal()
 			if workloadDeletes {
 				levers.Of(s.World).Record(&trace.Event{Type: trace.Step, Name: "delete", Ref: s.events(trace.Fault, "")[0].Ref})

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
@@ -69,34 +70,13 @@ func (in *injection) delayEvents(outcome string, lateness func(*trace.Call) time
 	})
 }
 
-// watchCut aims a fault at a watch while it is open.
-func (d *draw) watchCut(kind string) (Fault, bool) {
-	if len(d.watches) == 0 {
-		return Fault{}, false
-	}
-	// Each process gets its turn: an operator's many informers would crowd out
-	// the one hand-written watch of a client.
-	w := oneOf(d, oneOf(d, d.watches...)...)
-	f := d.during(w.from, w.to).fault(kind, d.watchMatch(w.call))
-	if d.chance(30) {
-		f.Match.Resource = ""
-	}
+// cutting ends an open watch, or cuts one off for a while just as a write is on its way.
+func cutting(s aim.Site) (first, later []Fault) {
 	switch {
-	case d.chance(30):
-		f.Down = d.seconds(1, 5, 20)
-	case d.chance(20):
-		f.Every, f.For = d.seconds(5, 20), d.seconds(30, 60)
+	case s.Type == aim.Watch && s.Call.Verb == "watch":
+		return list(from(s.Moment, Fault{Match: s.Match})), nil
+	case s.Watch != nil:
+		return list(from(s.Moment, Fault{Match: *s.Watch, Down: longAbsence})), nil
 	}
-	return f, true
-}
-
-// lateEvents aims a fault at the watch event e, and those that follow it.
-func (d *draw) lateEvents(kind string, e *trace.Event) Fault {
-	f := d.before(d.calm.WriteOf(e.Change.Version)).fault(kind, d.watchMatch(e.Call))
-	f.Lag, f.For = oneOf(d, 300*time.Millisecond, 2*time.Second, 5*time.Second, 5*time.Second, 20*time.Second), d.seconds(5, 10, 30)
-	return f
-}
-
-func (d *draw) watchMatch(c *trace.Call) trace.Match {
-	return trace.Match{Process: d.replicas(c.Process), Resource: c.Resource}
+	return nil, nil
 }

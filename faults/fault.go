@@ -17,7 +17,9 @@ type Fault struct {
 	// After starts the fault at a committed write that it selects, by any actor.
 	// With none, the fault starts when it is injected.
 	After *trace.Match `yaml:"after,omitempty"`
-	// Nth is which of those writes, from 1. The default is the first.
+	// At starts it instead as a request that it selects is sent, in time to hit that request.
+	At *trace.Match `yaml:"at,omitempty"`
+	// Nth is which of those writes or requests, from 1. The default is the first.
 	Nth int `yaml:"nth,omitempty"`
 	// Delay puts the start off.
 	Delay time.Duration `yaml:"delay,omitempty"`
@@ -49,6 +51,10 @@ type Fault struct {
 	Offset time.Duration `yaml:"offset,omitempty"`
 	// Before makes a crash come ahead of the selected write instead of behind it.
 	Before bool `yaml:"before,omitempty"`
+	// Container names the init container that crashes. The default is the last.
+	Container string `yaml:"container,omitempty"`
+	// Standby picks a replica that does not lead.
+	Standby bool `yaml:"standby,omitempty"`
 }
 
 // Values of [Fault.Hint].

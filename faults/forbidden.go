@@ -2,16 +2,22 @@ package faults
 
 import (
 	"github.com/squall/squall/faults/internal/refusal"
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
 var forbidden = kind{
-	name: Forbidden, family: familyRequest, weight: 2,
+	name: Forbidden, family: familyRequest,
 	summary: "Requests get 403 Forbidden, as while a role binding is being replaced.",
 	takes:   selectsCalls + counted,
 	arm: func(in *injection) {
 		in.intercept(anyCall, func(c *trace.Call) *levers.Interference { return in.refuse(c, refusal.Forbidden(c)) })
 	},
-	aim: func(d *draw) (Fault, bool) { return d.request(Forbidden, anyCall) },
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.Request {
+			return nil, nil
+		}
+		return nil, onceAndOutage(s, Fault{})
+	},
 }

@@ -1,90 +1,91 @@
 package faults
 
 import (
-	"encoding/binary"
-	"math/rand/v2"
 	"slices"
+	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/squall/squall/internal/aim"
+	"github.com/squall/squall/internal/even"
 	"github.com/squall/squall/sim/trace"
 )
 
-const (
-	mostFaults = 4
-	// plotShare is the percentage of draws that start from a plot.
-	plotShare = 50
-)
+const mostFaults = 4
 
-// Generator draws lists of one to four faults of the given kinds, or of any if
-// kinds is nil. They are aimed at what happened in calm, the fault-free run of
-// the same workload, between its workload and heal phases. Each list keeps to a
-// few kinds, so that no kind always hides what another would show, and each
-// fault ends by itself. The list is empty if there is nothing to aim at.
-func Generator(calm *trace.Trace, kinds []string) *rapid.Generator[[]Fault] {
-	s := newSurvey(calm)
-	allowed := func(kind string) bool { return kinds == nil || slices.Contains(kinds, kind) }
-	return rapid.Custom(func(t *rapid.T) []Fault {
-		// rapid favours small values, which would starve most targets, so its draws
-		// only seed an even source. One alone would often repeat.
-		var seed [32]byte
-		for i := 0; i < len(seed); i += 8 {
-			binary.LittleEndian.PutUint64(seed[i:], rapid.Uint64().Draw(t, "seed"))
+// Generator draws lists of one to four faults of the given kinds, or of any if kinds is
+// nil. They are aimed at the [Sites] of faultFree, a run of the same workload with no
+// faults. Each kind is as likely as any other, and each fault ends by itself. The list
+// is empty if there is nothing to aim at.
+func Generator(faultFree *trace.Trace, kinds []string) *rapid.Generator[[]Fault] {
+	var byKind [][][]Fault
+	sites := aim.Survey(faultFree)
+	for _, k := range table {
+		var choices [][]Fault
+		for _, site := range sites {
+			choices = append(choices, k.choices(site, kinds)...)
 		}
-		d := &draw{survey: s, rand: rand.New(rand.NewChaCha8(seed)), focus: -1}
-		return d.faults(allowed)
+		if len(choices) > 0 {
+			byKind = append(byKind, choices)
+		}
+	}
+	return rapid.Custom(func(t *rapid.T) []Fault {
+		var drawn []Fault
+		for wanted := even.OneOf(t, 1, 1, 2, 2, 3, mostFaults); wanted > 0 && len(byKind) > 0; wanted-- {
+			choice := slices.Clone(even.OneOf(t, even.OneOf(t, byKind...)...))
+			choice[0] = choice[0].varied(t)
+			if len(drawn)+len(choice) <= mostFaults {
+				drawn = append(drawn, choice...)
+			}
+		}
+		return drawn
 	})
 }
 
-func (d *draw) faults(allowed func(kind string) bool) []Fault {
-	var faults []Fault
-	if d.chance(plotShare) {
-		faults = d.plot(allowed)
+// choices returns a kind's faults at a site, each with the restart that it may need.
+func (k *kind) choices(site aim.Site, kinds []string) (choices [][]Fault) {
+	if !k.allowed(kinds) {
+		return nil
 	}
-	more := oneOf(d, 1, 1, 2, 2, 3, 4)
-	if len(faults) > 0 {
-		more = oneOf(d, 0, 0, 0, 1)
+	if k.at != nil {
+		first, later := k.at(site)
+		for _, f := range k.named(append(first, later...)) {
+			choices = append(choices, list(f))
+		}
 	}
-	faults = append(faults, d.swarm(allowed, min(more, mostFaults-len(faults)))...)
-	if len(faults) == 0 {
-		return d.plot(allowed)
+	if k.atRestart && site.Type == aim.Process && crash.allowed(kinds) {
+		const outage, untilRestart = time.Minute, 10 * time.Second
+		freeze := site.Moment
+		freeze.Delay = 0
+		choices = append(choices, list(
+			from(freeze, Fault{Kind: k.name, Match: site.Match, For: outage}),
+			from(freeze.Plus(untilRestart), Fault{Kind: Crash, Match: site.Match})))
 	}
-	return faults
+	return choices
 }
 
-// swarm draws n faults from at most three kinds.
-func (d *draw) swarm(allowed func(kind string) bool, n int) []Fault {
-	var faults []Fault
-	var chosen []*kind
-	left := slices.DeleteFunc(slices.Clone(table), func(k *kind) bool { return !allowed(k.name) })
-	for size := min(n, oneOf(d, 1, 2, 3, 3)); len(chosen) < size; {
-		i := weighted(d, left, func(k *kind) int { return k.weight })
-		if i < 0 {
-			break
-		}
-		if f, ok := left[i].aim(d); ok {
-			faults, chosen = append(faults, f), append(chosen, left[i])
-		}
-		left = slices.Delete(left, i, i+1)
-	}
-	for extra := len(chosen); extra > 0 && extra < n; extra++ {
-		f, ok := oneOf(d, chosen...).aim(d)
-		if ok && !slices.ContainsFunc(faults, func(g Fault) bool { return g.String() == f.String() }) {
-			faults = append(faults, f)
+// varied makes a fault shorter or longer, earlier or later. It draws as much for any
+// fault, so that a fuzzer's change to one choice leaves the others as they were.
+func (f Fault) varied(t *rapid.T) Fault {
+	stretch, times, skip := even.OneOf(t, 1, 1, 0.1, 0.3, 3), even.OneOf(t, 1, 1, 1, 2, 3, 5), even.OneOf(t, 0, 0, 0, 0, 0, 1, 2)
+	later := even.OneOf(t, 0, 0, 0, 10*time.Millisecond, time.Second, 5*time.Second, 20*time.Second)
+	const longest = 15 * time.Minute
+	g := f
+	for _, d := range g.durations() {
+		if *d.value > 0 && d.key != "delay" {
+			*d.value = min(max(time.Duration(stretch*float64(*d.value)).Round(time.Second), time.Second), longest)
 		}
 	}
-	return faults
-}
-
-// plot draws a plot that fits the run and needs only allowed kinds.
-func (d *draw) plot(allowed func(kind string) bool) []Fault {
-	for left := slices.Clone(plots); len(left) > 0; {
-		i := weighted(d, left, func(p plot) int { return p.weight })
-		faults := left[i].draw(d)
-		if len(faults) > 0 && !slices.ContainsFunc(faults, func(f Fault) bool { return !allowed(f.Kind) }) {
-			return faults
-		}
-		left = slices.Delete(left, i, i+1)
+	if g.Times == 1 {
+		g.Times = times
 	}
-	return nil
+	if g.After != nil {
+		g.Delay += later
+	} else if g.At == nil && kindNamed(g.Kind).accepts("skip") {
+		g.Skip += skip
+	}
+	if g.Validate() != nil {
+		return f
+	}
+	return g
 }

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
@@ -83,6 +84,9 @@ func play(t *testing.T, seed uint64, faults ...Fault) *trace.Trace {
 	})
 }
 
+// outOfReach are the kinds for which the keeper has no site.
+var outOfReach = []string{ContainerExit, ChildDelete, ChildEdit}
+
 func TestGeneratedFaults(t *testing.T) {
 	generator := Generator(play(t, 0), nil)
 	drawn, distinct := map[string]bool{}, map[string]bool{}
@@ -104,8 +108,9 @@ func TestGeneratedFaults(t *testing.T) {
 			require.Equal(t, f, read)
 		}
 	}
-	assert.Len(t, drawn, len(table)-1)
-	assert.NotContains(t, drawn, ContainerExit)
+	for _, k := range table {
+		assert.Equal(t, !slices.Contains(outOfReach, k.name), drawn[k.name], k.name)
+	}
 	assert.Greater(t, len(distinct), draws*3/4)
 	assert.Equal(t, generator.Example(7), generator.Example(7))
 }
@@ -128,7 +133,7 @@ func TestGeneratedFaultsFireUnderAnotherSeed(t *testing.T) {
 func TestGeneratorKeepsToItsKinds(t *testing.T) {
 	calm := play(t, 0)
 	for _, k := range table {
-		if k.name == ContainerExit {
+		if slices.Contains(outOfReach, k.name) {
 			continue
 		}
 		kinds := []string{k.name}
@@ -160,7 +165,7 @@ func TestCrashPoints(t *testing.T) {
 			if e.Type == trace.Fault {
 				break
 			}
-			if e.Type == trace.Write && e.Process == "operator" && !background(e.Change.Resource) {
+			if e.Type == trace.Write && e.Process == "operator" && !history.Bookkeeping(e.Change.Ref) {
 				writes++
 			}
 		}
@@ -171,15 +176,17 @@ func TestCrashPoints(t *testing.T) {
 
 func TestSimplerComesToAnEnd(t *testing.T) {
 	size := func(f Fault) int64 {
-		total := int64(len(f.Hint) + f.Code)
+		total := int64(len(f.Hint) + len(f.Container) + f.Code)
 		for _, d := range f.durations() {
 			total += int64(*d.value)
 		}
 		for _, n := range f.counts() {
 			total += int64(*n.value)
 		}
-		if f.After != nil {
-			total++
+		for _, m := range f.matches() {
+			if m != nil {
+				total += int64(1 + len(m.Function) + len(m.Sets))
+			}
 		}
 		return total
 	}

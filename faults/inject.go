@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/watch"
-
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
@@ -41,7 +40,7 @@ type injection struct {
 }
 
 func (in *injection) awaitTrigger() {
-	if in.After == nil {
+	if in.After == nil && in.At == nil {
 		if in.Delay > 0 {
 			in.world.After(in.Delay, in.start)
 			return
@@ -51,7 +50,7 @@ func (in *injection) awaitTrigger() {
 	}
 	left := max(in.Nth, 1)
 	in.world.Observe(func(e *trace.Event) {
-		if left == 0 || !selectsWrite(*in.After, e) {
+		if left == 0 || !in.triggers(e) {
 			return
 		}
 		switch left--; {
@@ -59,12 +58,23 @@ func (in *injection) awaitTrigger() {
 		case in.Delay > 0:
 			in.world.After(in.Delay, in.start)
 		default:
-			// The window opens at once, to catch this write's own watch events.
-			// Actions wait until the API server is done with it.
-			in.openWindow(e.Change.Revision)
+			// The window opens at once, to catch this write's own watch events, or this
+			// request itself. Actions wait until the API server is done with it.
+			revision := in.world.Revision()
+			if e.Change != nil {
+				revision = e.Change.Revision
+			}
+			in.openWindow(revision)
 			in.world.After(0, in.act)
 		}
 	})
+}
+
+func (in *injection) triggers(e *trace.Event) bool {
+	if in.At != nil {
+		return e.Type == trace.Request && in.selects(*in.At, e.Call)
+	}
+	return aim.SelectsWrite(*in.After, e)
 }
 
 func (in *injection) start() {
@@ -175,36 +185,6 @@ func (in *injection) fired(e trace.Event, format string, args ...any) {
 func (in *injection) firedAtCall(c *trace.Call, outcome string) {
 	in.fired(trace.Event{Process: c.Process, Call: c}, "%s -> %s", c, outcome)
 }
-
-// selectsWrite reports whether e is a committed write that m selects.
-func selectsWrite(m trace.Match, e *trace.Event) bool {
-	if e.Type != trace.Write {
-		return false
-	}
-	write := trace.Call{Process: e.Process, Verb: writeVerb(e), Ref: e.Change.Ref, Labels: e.Change.Object.GetLabels()}
-	if e.Call != nil {
-		write.Subresource = e.Call.Subresource
-		if m.Verb == "patch" {
-			write.Verb = e.Call.Verb
-		}
-	}
-	return m.Call(&write)
-}
-
-// writeVerb names a write by its effect. Both the start of a deletion and its
-// end are a delete.
-func writeVerb(e *trace.Event) string {
-	switch c := e.Change; {
-	case c.Type == watch.Added:
-		return "create"
-	case c.Type == watch.Deleted, terminating(c.Object) && c.Previous != nil && !terminating(c.Previous):
-		return "delete"
-	default:
-		return "update"
-	}
-}
-
-func terminating(o trace.Object) bool { return o.GetDeletionTimestamp() != nil }
 
 func refOf(collection trace.Ref, o trace.Object) trace.Ref {
 	collection.Namespace, collection.Name = o.GetNamespace(), o.GetName()

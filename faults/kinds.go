@@ -1,18 +1,23 @@
 package faults
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/squall/squall/internal/aim"
+)
 
 // The kinds of fault.
 const (
-	Throttle      = "throttle"
-	ServerError   = "server-error"
-	Forbidden     = "forbidden"
-	Conflict      = "conflict"
-	QuotaConflict = "quota-conflict"
-	Latency       = "latency"
-	RequestLost   = "request-lost"
-	ReplyLost     = "reply-lost"
-	WebhookOutage = "webhook-outage"
+	Throttle        = "throttle"
+	ServerError     = "server-error"
+	Forbidden       = "forbidden"
+	Conflict        = "conflict"
+	QuotaConflict   = "quota-conflict"
+	Latency         = "latency"
+	RequestLost     = "request-lost"
+	ReplyLost       = "reply-lost"
+	WebhookOutage   = "webhook-outage"
+	DiscoveryOutage = "discovery-outage"
 
 	WatchClose   = "watch-close"
 	WatchExpiry  = "watch-expiry"
@@ -47,6 +52,8 @@ const (
 	Edit              = "edit"
 	ConcurrentWriter  = "concurrent-writer"
 	NamespaceDeletion = "namespace-deletion"
+	ChildDelete       = "child-delete"
+	ChildEdit         = "child-edit"
 )
 
 const (
@@ -68,6 +75,7 @@ var table = []*kind{
 	&requestLost,
 	&replyLost,
 	&webhookOutage,
+	&discoveryOutage,
 
 	&watchClose,
 	&watchExpiry,
@@ -102,6 +110,8 @@ var table = []*kind{
 	&edit,
 	&concurrentWriter,
 	&namespaceDeletion,
+	&childDelete,
+	&childEdit,
 }
 
 // Kind describes one kind of fault.
@@ -133,10 +143,19 @@ type kind struct {
 	check func(Fault) *FieldError
 	// arm hooks the fault into a world, ahead of its start.
 	arm func(*injection)
-	// aim draws a fault that would hit something in the surveyed run, if any would.
-	aim func(*draw) (Fault, bool)
-	// weight is how often the generator picks the kind, relative to the others.
-	weight int
+	// at returns the faults of this kind that fit a site, with no need to name the kind.
+	// Those in later have much the same effect as one in first, of this kind or another.
+	at func(aim.Site) (first, later []Fault)
+	// atRestart marks a kind that hits what a process does as it starts.
+	atRestart bool
+}
+
+// lastly makes all of a kind's faults later ones.
+func lastly(at func(aim.Site) (first, later []Fault)) func(aim.Site) (first, later []Fault) {
+	return func(s aim.Site) (first, later []Fault) {
+		first, later = at(s)
+		return nil, append(first, later...)
+	}
 }
 
 func kindNamed(name string) *kind {

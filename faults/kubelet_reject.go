@@ -1,9 +1,9 @@
 package faults
 
 import (
-	"cmp"
 	"time"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 )
 
@@ -12,14 +12,15 @@ import (
 const mostRejections, longestRejection = 120, 5 * time.Minute
 
 var kubeletReject = kind{
-	name: KubeletReject, family: familyPod, weight: 4,
+	name: KubeletReject, family: familyPod,
 	summary: "The kubelet refuses to admit a pod, which fails without having started.",
 	takes:   selectsObjects + counted,
 	check:   onlyResources(pods.Resource),
 	arm:     func(in *injection) { in.obstruct(levers.Admission, "is rejected by its kubelet") },
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.obstacle(KubeletReject, anyPod)
-		f.For, f.Times = min(f.For, longestRejection), cmp.Or(f.Times, mostRejections)
-		return f, ok
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.PodStart {
+			return nil, nil
+		}
+		return list(Fault{Match: s.Match, Times: mostRejections, For: longestRejection}), list(Fault{Match: s.Match, Times: 1})
 	},
 }

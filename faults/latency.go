@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
 var latency = kind{
-	name: Latency, family: familyRequest, weight: 2,
+	name: Latency, family: familyRequest,
 	summary: "Requests take long to reach the server.",
 	takes:   selectsCalls + counted + "lag",
 	arm: func(in *injection) {
@@ -19,9 +20,10 @@ var latency = kind{
 			return &levers.Interference{Delay: lag}
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.request(Latency, anyCall)
-		f.Lag = d.seconds(1, 2, 5, 20)
-		return f, ok
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.Request {
+			return nil, nil
+		}
+		return nil, onceAndOutage(s, Fault{Lag: 5 * time.Second})
 	},
 }

@@ -1,14 +1,14 @@
 package faults
 
 import (
-	"net/url"
-
+	"github.com/squall/squall/internal/aim"
+	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
 var listExpiry = kind{
-	name: ListExpiry, family: familyWatch, weight: 4,
+	name: ListExpiry, family: familyWatch,
 	summary: "History is compacted between two pages of a list, so its continue token gets 410.",
 	takes:   selectsWatches + counted + "lag",
 	check:   wholeObjects,
@@ -18,25 +18,12 @@ var listExpiry = kind{
 			return &levers.Interference{Fault: in.Kind, Delay: in.Lag, Before: in.world.Compact}
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		e, ok := d.call(continues)
-		if !ok {
-			return Fault{}, false
+	at: func(s aim.Site) (first, later []Fault) {
+		if !s.Sends(continues) {
+			return nil, nil
 		}
-		return d.expiringPages(d.before(e), e.Call), true
+		return list(Fault{Match: trace.Match{Process: s.Match.Process, Resource: s.Match.Resource}, Times: 1}), nil
 	},
 }
 
-func (d *draw) expiringPages(start moment, page *trace.Call) Fault {
-	f := start.fault(ListExpiry, d.watchMatch(page))
-	f.For = d.seconds(30, 300, 600)
-	return f
-}
-
-func continues(c *trace.Call) bool { return c.Verb == "list" && parameter(c, "continue") != "" }
-
-func parameter(c *trace.Call, name string) string {
-	// What is left of a malformed query is what the server reads too.
-	query, _ := url.ParseQuery(c.Query)
-	return query.Get(name)
-}
+func continues(c *trace.Call) bool { return c.Verb == "list" && history.Param(c, "continue") != "" }

@@ -1,9 +1,14 @@
 package faults
 
-import "github.com/squall/squall/sim/trace"
+import (
+	"time"
+
+	"github.com/squall/squall/internal/aim"
+	"github.com/squall/squall/sim/trace"
+)
 
 var nodeLoss = kind{
-	name: NodeLoss, family: familyNode, weight: 2, once: true,
+	name: NodeLoss, family: familyNode, once: true,
 	summary: "A node dies with no notice. Its pods look well until the cluster finds out.",
 	takes:   selectsObjects + "skip down",
 	check:   onlyResources(pods.Resource, nodes.Resource),
@@ -20,11 +25,13 @@ var nodeLoss = kind{
 			return true
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.host(NodeLoss)
-		// Too short to be noticed, long enough for NotReady, or for evictions too.
-		f.Down = d.seconds(20, 90, 420)
-		f.For = f.Down // a run is not healed while a window is open
-		return f, ok
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.PodRun {
+			return nil, nil
+		}
+		// A run is not healed while a window is open.
+		away := func(d time.Duration) Fault { return from(s.Moment, Fault{Match: s.Match, Down: d, For: d}) }
+		// Long enough for evictions, for NotReady alone, or too short to be noticed.
+		return list(away(7 * time.Minute)), list(away(90*time.Second), away(20*time.Second))
 	},
 }

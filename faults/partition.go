@@ -3,21 +3,28 @@ package faults
 import (
 	"cmp"
 	"slices"
+	"time"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
 var partition = kind{
-	name: Partition, family: familyProcess, weight: 2, sticks: true,
+	name: Partition, family: familyProcess, sticks: true,
 	summary: "A process cannot reach the API server. A leader loses its lease if that lasts.",
-	takes:   "match.process match.resource",
+	takes:   "match.process match.resource standby",
 	check:   wholeObjects,
 	arm:     armPartition,
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.operator(Partition)
-		f.For = d.seconds(5, 30, 60, 120)
-		return f, ok
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.Process {
+			return nil, nil
+		}
+		first, later = andStandby(s, Fault{For: time.Minute})
+		if s.Leads {
+			first = append(first, from(s.Moment, Fault{Match: trace.Match{Process: s.Match.Process, Resource: "leases"}, For: time.Minute}))
+		}
+		return first, later
 	},
 }
 

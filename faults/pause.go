@@ -1,11 +1,14 @@
 package faults
 
-import "github.com/squall/squall/sim/trace"
+import (
+	"github.com/squall/squall/internal/aim"
+	"github.com/squall/squall/sim/trace"
+)
 
 var pause = kind{
-	name: Pause, family: familyProcess, weight: 2, sticks: true,
+	name: Pause, family: familyProcess, sticks: true,
 	summary: "Nothing reaches or leaves a process for a while, and then all of it does.",
-	takes:   "match.process",
+	takes:   "match.process standby",
 	arm: func(in *injection) {
 		in.strikeProcess(func(process string) bool {
 			in.fired(trace.Event{Process: process}, "%s is paused %s", process, in.lasting())
@@ -14,9 +17,10 @@ var pause = kind{
 			return true
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.operator(Pause)
-		f.For = d.seconds(2, 8, 30, 60)
-		return f, ok
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.Process {
+			return nil, nil
+		}
+		return andStandby(s, Fault{For: longAbsence})
 	},
 }

@@ -6,11 +6,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/sim/trace"
 )
 
 var podChurn = kind{
-	name: PodChurn, family: familyPod, weight: 7,
+	name: PodChurn, family: familyPod,
 	summary: "Pods are deleted, one after another, each with its grace period.",
 	takes:   selectsObjects + counted + "every",
 	check:   onlyResources(pods.Resource),
@@ -21,12 +22,10 @@ var podChurn = kind{
 			return true
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.runningPod(PodChurn)
-		if f.Times = oneOf(d, 1, 1, 1, 2, 3, 8); f.Times > 1 {
-			f.Every = d.seconds(1, 5, 10, 20)
-			f.For = f.Every * time.Duration(f.Times)
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.PodRun {
+			return nil, nil
 		}
-		return f, ok
+		return list(from(s.Moment, Fault{Match: s.Match, Times: 1})), list(from(s.Moment, Fault{Match: s.Match, Times: 5, Every: 10 * time.Second, For: time.Minute}))
 	},
 }

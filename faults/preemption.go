@@ -6,22 +6,25 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/sim/trace"
 )
 
 const cloudProvider = "cloud-provider"
 
 var preemption = kind{
-	name: Preemption, family: familyNode, weight: 3, once: true,
+	name: Preemption, family: familyNode, once: true,
 	summary: "A spot node gets notice, its pods are told to stop, and then it is gone.",
 	takes:   selectsObjects + "skip notice down",
 	check:   onlyResources(pods.Resource, nodes.Resource),
 	arm:     func(in *injection) { in.strikeNode(in.preempt) },
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.host(Preemption)
-		f.Notice, f.Down = d.seconds(30, 120), d.seconds(30, 120)
-		f.For = f.Notice + f.Down // a run is not healed while a window is open
-		return f, ok
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.PodRun {
+			return nil, nil
+		}
+		const notice, down = 30 * time.Second, time.Minute
+		// A run is not healed while a window is open.
+		return nil, list(from(s.Moment, Fault{Match: s.Match, Notice: notice, Down: down, For: notice + down}))
 	},
 }
 

@@ -8,19 +8,21 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/sim/trace"
 )
 
 var recreate = kind{
-	name: Recreate, family: familyUser, weight: 3, once: true,
+	name: Recreate, family: familyUser, once: true,
 	summary: "The user deletes an object and, once it is gone, makes another of the same name.",
 	takes:   selectsObjects + "skip down",
 	check:   wholeObjects,
 	arm:     func(in *injection) { in.strikeUserObject(in.replace) },
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.userObject(Recreate)
-		f.Down = d.seconds(0, 0, 1, 5)
-		return f, ok
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Owner == nil {
+			return nil, nil
+		}
+		return nil, list(from(s.Moment, Fault{Match: *s.Owner}))
 	},
 }
 
@@ -61,7 +63,7 @@ func (in *injection) replace(created *trace.Change) bool {
 func (in *injection) namesake(created *trace.Change) (trace.Object, error) {
 	last := created.Object
 	for e := range in.trace.Of(trace.Write) {
-		if e.Process == trace.User && e.Change.UID == created.UID && writeVerb(e) == "update" {
+		if e.Process == trace.User && e.Change.UID == created.UID && aim.Verb(e.Change) == "update" {
 			last = e.Change.Object
 		}
 	}

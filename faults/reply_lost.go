@@ -5,12 +5,13 @@ import (
 	"fmt"
 
 	"github.com/squall/squall/faults/internal/refusal"
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
 var replyLost = kind{
-	name: ReplyLost, family: familyRequest, weight: 6,
+	name: ReplyLost, family: familyRequest,
 	summary: "The server carries out a write, and its sender gets a broken connection or a 5xx.",
 	takes:   selectsCalls + counted + "code",
 	check: func(f Fault) *FieldError {
@@ -26,13 +27,10 @@ var replyLost = kind{
 			return &levers.Interference{Fault: in.Kind, Commit: true, Status: refusal.ServerError(in.Code, 0)}
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		e, ok := d.call((*trace.Call).Mutates)
-		if !ok {
-			return Fault{}, false
+	at: func(s aim.Site) (first, later []Fault) {
+		if !s.Sends((*trace.Call).Mutates) {
+			return nil, nil
 		}
-		f := d.atCall(ReplyLost, e, (*trace.Call).Mutates)
-		f.Times, f.Code = oneOf(d, 1, 1, 1, 2), oneOf(d, 0, 504)
-		return f, true
+		return list(once(s, Fault{Code: 504})), onceAndOutage(s, Fault{})
 	},
 }

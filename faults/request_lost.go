@@ -1,12 +1,13 @@
 package faults
 
 import (
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
 var requestLost = kind{
-	name: RequestLost, family: familyRequest, weight: 2,
+	name: RequestLost, family: familyRequest,
 	summary: "The connection breaks before the server sees the request.",
 	takes:   selectsCalls + counted,
 	arm: func(in *injection) {
@@ -15,5 +16,10 @@ var requestLost = kind{
 			return &levers.Interference{Fault: in.Kind, Drop: true}
 		})
 	},
-	aim: func(d *draw) (Fault, bool) { return d.request(RequestLost, anyCall) },
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.Request {
+			return nil, nil
+		}
+		return nil, onceAndOutage(s, Fault{})
+	},
 }

@@ -6,12 +6,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/squall/squall/faults/internal/refusal"
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
 var serverError = kind{
-	name: ServerError, family: familyRequest, weight: 7,
+	name: ServerError, family: familyRequest,
 	summary: "Requests get 500, 503 or 504 and have no effect.",
 	takes:   selectsCalls + counted + "code retryAfter hint",
 	check: func(f Fault) *FieldError {
@@ -25,13 +26,11 @@ var serverError = kind{
 			return in.refuseWithHint(c, in.RetryAfter, func(seconds int) *metav1.Status { return refusal.ServerError(in.Code, seconds) })
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.request(ServerError, anyCall)
-		f.Code = oneOf(d, 500, 503, 504, 504)
-		if d.chance(10) {
-			f.RetryAfter = d.seconds(1, 5)
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.Request {
+			return nil, nil
 		}
-		return f, ok
+		return list(outage(s, Fault{}), once(s, Fault{Code: 504})), list(once(s, Fault{}))
 	},
 }
 

@@ -3,6 +3,8 @@ package faults
 import (
 	"slices"
 	"time"
+
+	"github.com/squall/squall/sim/trace"
 )
 
 // rungs are the round values that durations shrink to.
@@ -34,6 +36,21 @@ func (f Fault) Simpler() []Fault {
 	if f.After != nil {
 		offer(func(g *Fault) { g.After, g.Nth = nil, 0 })
 	}
+	if f.At != nil {
+		offer(func(g *Fault) { g.At, g.Nth = nil, 0 })
+	}
+	// A file that names no function outlasts a renaming.
+	for i, m := range f.matches() {
+		if m != nil && m.Function != "" {
+			offer(func(g *Fault) { g.matches()[i].Function = "" })
+		}
+		if m != nil && m.Sets != "" {
+			offer(func(g *Fault) { g.matches()[i].Sets = "" })
+		}
+	}
+	if f.Container != "" {
+		offer(func(g *Fault) { g.Container = "" })
+	}
 	if f.Hint != "" {
 		offer(func(g *Fault) { g.Hint = "" })
 	}
@@ -54,6 +71,17 @@ func (f Fault) Simpler() []Fault {
 		}
 	}
 	return simpler
+}
+
+// matches returns the fault's matches, or nil for a trigger that it lacks. It copies the
+// triggers first, since copies of a fault share them.
+func (f *Fault) matches() []*trace.Match {
+	for _, trigger := range []**trace.Match{&f.After, &f.At} {
+		if *trigger != nil {
+			*trigger = new(**trigger)
+		}
+	}
+	return []*trace.Match{&f.Match, f.After, f.At}
 }
 
 // ends reports whether f stops by itself, without being healed.

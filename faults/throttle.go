@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"github.com/squall/squall/faults/internal/refusal"
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/trace"
 )
 
 var throttle = kind{
-	name: Throttle, family: familyRequest, weight: 6,
+	name: Throttle, family: familyRequest,
 	summary: "Requests get 429 Too Many Requests, with a hint of when to retry.",
 	takes:   selectsCalls + counted + "retryAfter hint",
 	arm: func(in *injection) {
@@ -18,12 +19,16 @@ var throttle = kind{
 			return in.refuseWithHint(c, cmp.Or(in.RetryAfter, time.Second), refusal.TooManyRequests)
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		f, ok := d.request(Throttle, anyCall)
-		f.RetryAfter, f.Hint = d.seconds(1, 2, 3, 5, 10, 30), oneOf(d, "", "", HintBody, HintBody, HintHeader)
-		if f.Times > 0 && f.Hint != HintBody && d.chance(30) {
-			f.Times = 12 // client-go absorbs ten by itself
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.Request {
+			return nil, nil
 		}
-		return f, ok
+		// client-go absorbs ten by itself, so only the eleventh reaches the caller. The server's
+		// fairness filter sends the header alone.
+		storm := Fault{Match: s.Match, RetryAfter: 2 * time.Second, Hint: HintHeader, Times: 12}
+		if s.Call.Mutates() {
+			return list(storm), onceAndOutage(s, Fault{})
+		}
+		return nil, append(onceAndOutage(s, Fault{}), storm)
 	},
 }

@@ -35,7 +35,7 @@ const (
 
 	// Sets of keys for [kind.takes].
 	selectsObjects = "match.resource match.namespace match.name match.labels "
-	selectsCalls   = selectsObjects + "match.process match.verb "
+	selectsCalls   = selectsObjects + "match.process match.verb match.function match.sets "
 	counted        = "times skip "
 )
 
@@ -86,9 +86,10 @@ func (k *kind) checkKeys(f Fault) *FieldError {
 		{"times", f.Times != 0}, {"skip", f.Skip != 0}, {"retryAfter", f.RetryAfter != 0}, {"hint", f.Hint != ""},
 		{"code", f.Code != 0}, {"lag", f.Lag != 0}, {"every", f.Every != 0}, {"notice", f.Notice != 0},
 		{"down", f.Down != 0}, {"runs", f.Runs != 0}, {"offset", f.Offset != 0}, {"before", f.Before},
+		{"match.function", m.Function != ""}, {"match.sets", m.Sets != ""}, {"container", f.Container != ""}, {"standby", f.Standby},
 	} {
 		if field.set && !k.accepts(field.key) {
-			return problem(field.key, "%s does not take it; it takes after, nth, delay, for, %s",
+			return problem(field.key, "%s does not take it; it takes after, at, nth, delay, for, %s",
 				k.name, strings.Join(strings.Fields(k.takes), ", "))
 		}
 	}
@@ -138,8 +139,13 @@ func checkRanges(f Fault) *FieldError {
 }
 
 func checkTrigger(f Fault) *FieldError {
-	if f.After != nil {
+	switch {
+	case f.After != nil && f.At != nil:
+		return problem("at", "a fault starts after a write or at a request, not both")
+	case f.After != nil:
 		return checkMatch("after", *f.After, writeVerbs)
+	case f.At != nil:
+		return checkMatch("at", *f.At, callVerbs)
 	}
 	if f.Nth != 0 {
 		return problem("nth", "it counts the writes that after selects, and there is no after; to let matches pass, use skip")
@@ -158,6 +164,9 @@ func checkMatch(key string, m trace.Match, verbs []string) *FieldError {
 	}
 	if m.Namespace != "" && len(validation.IsDNS1123Label(m.Namespace)) > 0 {
 		return problem(key+".namespace", "%q is not a namespace's name", m.Namespace)
+	}
+	if m.Sets != "" && !strings.Contains(m.Sets, "=") {
+		return problem(key+".sets", "%q is not a phase or a condition with its value, such as phase=Running or Ready=True", m.Sets)
 	}
 	if strings.ContainsAny(m.Process, "?[") {
 		return problem(key+".process", "%q: the only wildcard is *", m.Process)

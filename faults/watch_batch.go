@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/sim/trace"
 )
 
 var watchBatch = kind{
-	name: WatchBatch, family: familyWatch, weight: 2,
+	name: WatchBatch, family: familyWatch,
 	summary: "Watch events are held and then arrive together, so states in between may go unseen.",
 	takes:   selectsWatches + "match.labels " + counted + "lag",
 	check:   wholeObjects,
@@ -23,11 +24,10 @@ var watchBatch = kind{
 			return due[c.ID] - now
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		e, ok := d.delivery("")
-		if !ok {
-			return Fault{}, false
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Watch == nil {
+			return nil, nil
 		}
-		return d.lateEvents(WatchBatch, e), true
+		return nil, list(from(s.Moment, Fault{Match: *s.Watch, Lag: longAbsence, For: longAbsence}))
 	},
 }

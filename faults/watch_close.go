@@ -3,7 +3,7 @@ package faults
 import "github.com/squall/squall/internal/levers"
 
 var watchClose = kind{
-	name: WatchClose, family: familyWatch, weight: 2, once: true,
+	name: WatchClose, family: familyWatch, once: true,
 	summary: "Watches end cleanly, and can be resumed where they stopped.",
 	takes:   selectsWatches + "times every down",
 	check:   wholeObjects,
@@ -13,5 +13,5 @@ var watchClose = kind{
 			w.Close()
 		}, func() {})
 	},
-	aim: func(d *draw) (Fault, bool) { return d.watchCut(WatchClose) },
+	at: lastly(cutting),
 }

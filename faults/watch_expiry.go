@@ -3,7 +3,7 @@ package faults
 import "github.com/squall/squall/internal/levers"
 
 var watchExpiry = kind{
-	name: WatchExpiry, family: familyWatch, weight: 7, once: true,
+	name: WatchExpiry, family: familyWatch, once: true,
 	summary: "History is compacted and watches get 410, in the stream or when they reconnect.",
 	takes:   selectsWatches + "times every down",
 	check:   wholeObjects,
@@ -19,5 +19,5 @@ var watchExpiry = kind{
 			in.world.Compact()
 		}, in.world.Compact)
 	},
-	aim: func(d *draw) (Fault, bool) { return d.watchCut(WatchExpiry) },
+	at: cutting,
 }

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/sim/trace"
 )
 
 var watchLag = kind{
-	name: WatchLag, family: familyWatch, weight: 4,
+	name: WatchLag, family: familyWatch,
 	summary: "Watch events arrive late, so a cache falls behind the server and behind other caches.",
 	takes:   selectsWatches + "match.labels " + counted + "lag",
 	check:   wholeObjects,
@@ -16,11 +17,10 @@ var watchLag = kind{
 		lag := cmp.Or(in.Lag, 2*time.Second)
 		in.delayEvents("events arrive "+short(lag)+" late", func(*trace.Call) time.Duration { return lag })
 	},
-	aim: func(d *draw) (Fault, bool) {
-		e, ok := d.delivery("")
-		if !ok {
-			return Fault{}, false
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Watch == nil {
+			return nil, nil
 		}
-		return d.lateEvents(WatchLag, e), true
+		return list(from(s.Moment, Fault{Match: *s.Watch, Lag: 5 * time.Second, For: 10 * time.Second})), nil
 	},
 }

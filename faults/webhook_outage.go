@@ -3,13 +3,12 @@ package faults
 import (
 	"errors"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-
+	"github.com/squall/squall/internal/aim"
 	"github.com/squall/squall/sim/trace"
 )
 
 var webhookOutage = kind{
-	name: WebhookOutage, family: familyRequest, weight: 2,
+	name: WebhookOutage, family: familyRequest,
 	summary: "The API server cannot reach an admission webhook, so its failure policy decides.",
 	takes:   "match.name " + counted,
 	arm: func(in *injection) {
@@ -21,36 +20,10 @@ var webhookOutage = kind{
 			return errors.New("connect: connection refused")
 		})
 	},
-	aim: func(d *draw) (Fault, bool) {
-		e, ok := d.call(creates)
-		if !ok || len(d.webhooks) == 0 {
-			return Fault{}, false
+	at: func(s aim.Site) (first, later []Fault) {
+		if s.Type != aim.Webhook {
+			return nil, nil
 		}
-		// The outage starts after the user's own write, which it would only refuse.
-		f := d.before(e).fault(WebhookOutage, trace.Match{Name: oneOf(d, d.webhooks...)})
-		f.For, f.Times = d.seconds(2, 10, 30), oneOf(d, 0, 1, 2)
-		return f, true
+		return list(from(s.Moment, Fault{Match: s.Match, For: shortOutage})), list(from(s.Moment, Fault{Match: s.Match, Times: 1}))
 	},
-}
-
-// strictWebhooks names the webhooks of a configuration that fail closed. An
-// outage of any other changes what is stored, and so would not be invisible.
-func strictWebhooks(o trace.Object) []string {
-	var names []string
-	add := func(name string, policy *admissionv1.FailurePolicyType) {
-		if policy == nil || *policy == admissionv1.Fail {
-			names = append(names, name)
-		}
-	}
-	switch configuration := o.(type) {
-	case *admissionv1.MutatingWebhookConfiguration:
-		for _, w := range configuration.Webhooks {
-			add(w.Name, w.FailurePolicy)
-		}
-	case *admissionv1.ValidatingWebhookConfiguration:
-		for _, w := range configuration.Webhooks {
-			add(w.Name, w.FailurePolicy)
-		}
-	}
-	return names
 }

@@ -3,33 +3,37 @@ package properties
 import (
 	"cmp"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
-	"io/fs"
-	"path/filepath"
-	"regexp"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/squall/squall/internal/atomicfile"
-	"github.com/squall/squall/internal/backend"
 	"github.com/squall/squall/internal/exact"
-	"github.com/squall/squall/internal/manifest"
-	"github.com/squall/squall/internal/report"
-	"github.com/squall/squall/internal/shell"
-	"github.com/squall/squall/scenarios"
-	"github.com/squall/squall/sim"
+	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/worker"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/saved"
+	"github.com/squall/squall/properties/internal/tally"
 	"github.com/squall/squall/sim/trace"
 )
 
-const defaultRuns = 100
+const (
+	defaultRuns = 300
+	// mostShrunk findings are cut down. Any more are saved as they were found.
+	mostShrunk = 8
+	// After so many inconclusive runs, the rest would mostly say the same.
+	mostInconclusive = 10
+	// A known race may need several replays to show, on the stock runtime.
+	knownChances = 10
+)
 
-// Check replays the scenarios saved under testdata/squall for this test, then tries
-// new ones. A failure is shrunk, saved there, and told as a story. The test also
-// fails if a run is inconclusive, no fault fired, or nothing was reconciled.
+// Check replays the scenarios saved under testdata/squall for this test, and then plays
+// the first runs of the plan. It goes on after a failure, and reports each distinct bug
+// once: shrunk, saved there, and told as a story. The test also fails if a run is
+// inconclusive, no fault fired, or nothing was reconciled.
 func Check(t *testing.T, suite Suite) {
 	t.Helper()
 	if err := Verify(t, suite); err != nil {
@@ -49,20 +53,20 @@ func Verify(t *testing.T, suite Suite) error {
 		t.Logf("passing over the suite %s, which -squall.suite does not name", id)
 		return nil
 	}
+	began := time.Now()
 	c, err := newCheck(t, suite, id)
-	if err != nil {
-		return err
+	switch {
+	case err != nil:
+	case play.IsolatedChild():
+		return c.player.PlayIsolated(t, id.String())
+	case *replayFlag != "":
+		err = c.replayOnly(*replayFlag)
+	default:
+		if err = c.replaySaved(); err == nil && !c.stopped {
+			err = c.searchPlan(uint64(max(cmp.Or(*runsFlag, suite.Runs, defaultRuns), 1)))
+		}
 	}
-	if isolatedChild() {
-		return c.playIsolated(t)
-	}
-	if *replayFlag != "" {
-		return c.replayOnly(*replayFlag)
-	}
-	if err := c.replaySaved(); err != nil {
-		return err
-	}
-	return c.search()
+	return c.end(err, time.Since(began))
 }
 
 // check is one suite in one test.
@@ -72,235 +76,151 @@ type check struct {
 	id     suiteID
 	folder string
 	// known are the bugs that saved scenarios mark as not fixed yet.
-	known []scenarios.Finding
-	tally tally
+	known map[judge.Identity]bool
+	tally tally.Tally
+	// failures has a story for each finding, and for each reason why runs proved nothing.
+	failures []error
+	// stopped is set once more runs would tell nothing, or could not be trusted.
+	stopped bool
+	// number is that of the run that a soak has asked for.
+	number uint64
 }
 
-func newCheck(t *testing.T, suite Suite, id suiteID) (*check, error) {
-	backend, err := backend.Parse(*backendFlag)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("-squall.backend: %w", err)
-	case backend != sim.Virtual && *replayFlag == "":
-		return nil, errors.New("-squall.backend runs in real time, so it needs -squall.replay")
-	case backend != sim.Virtual:
-		suite.World.Backend = backend
+// newCheck returns a check even with an error, for that to be reported through it.
+func newCheck(t *testing.T, suite Suite, id suiteID) (c *check, err error) {
+	c = &check{t: t, id: id, folder: id.folder(), known: map[judge.Identity]bool{}}
+	if suite, err = withFlags(suite); err != nil {
+		return c, err
 	}
-	if *deadlineFlag < 0 {
-		return nil, fmt.Errorf("-squall.deadline is %v, and cannot be negative", *deadlineFlag)
+	if c.Runner, err = NewRunner(suite); err == nil && *isolateFlag && !play.IsolatedChild() {
+		c.player.Isolation = &play.Isolation{Test: testPattern(t), Suite: id.String()}
 	}
-	suite.Rules.Deadline = cmp.Or(*deadlineFlag, suite.Rules.Deadline)
-	runner, err := NewRunner(suite)
-	if err != nil {
-		return nil, err
-	}
-	if *isolateFlag && !isolatedChild() {
-		runner.isolated = &isolation{test: testPattern(t), suite: id.String()}
-	}
-	return &check{Runner: runner, t: t, id: id, folder: id.folder()}, nil
+	return c, err
 }
 
-func savedFolder(name string) string {
-	parts := []string{"testdata", "squall"}
-	for part := range strings.SplitSeq(name, "/") {
-		parts = append(parts, unsafeInFileName.ReplaceAllString(part, "_"))
+// end takes the error of a suite that could not go on.
+func (c *check) end(broken error, took time.Duration) error {
+	summary := &c.tally.Summary
+	if broken != nil {
+		summary.Untested = append(summary.Untested, broken.Error())
 	}
-	return filepath.Join(parts...)
-}
-
-// testPattern is the -run pattern for t and no other test.
-func testPattern(t *testing.T) string {
-	parts := strings.Split(t.Name(), "/")
-	for i, part := range parts {
-		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
-	}
-	return strings.Join(parts, "/")
-}
-
-func (c *check) replayOnly(path string) error {
-	outcome, err := c.playFile(path)
-	if err != nil {
+	err := errors.Join(append(c.failures, broken)...)
+	if *jsonFlag == "" {
 		return err
 	}
-	c.t.Logf("%s: %s on the %s runtime", path, outcome.Verdict, runtimeOf(outcome.Trace))
-	return errors.Join(c.explain(outcome, path), c.writeReport(outcome, path))
+	if summary.Seed, summary.Exact, summary.WallSeconds = *seedFlag, exact.Enabled(), took.Seconds(); c.Runner != nil {
+		summary.Worlds = c.player.Worlds
+	}
+	return errors.Join(err, summary.Write(*jsonFlag, c.id.String()))
 }
 
-func (c *check) playFile(path string) (Outcome, error) {
-	scenario, err := scenarios.Load(path)
-	if err != nil {
-		return Outcome{}, err
-	}
-	outcome, err := c.Play(c.t, scenario)
-	if err == nil && len(scenario.Faults) > 0 && len(outcome.FaultsFired()) == 0 {
-		c.t.Logf("warning: no fault in %s fired; it may no longer match what the operator does", path)
-	}
-	return outcome, err
-}
-
-// savedFiles leaves out sub-folders, which belong to subtests.
-func (c *check) savedFiles() ([]string, error) {
-	files, err := manifest.Files(c.folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return slices.DeleteFunc(files, func(file string) bool { return filepath.Dir(file) != c.folder }), err
-}
-
-func (c *check) readKnown() error {
-	files, err := c.savedFiles()
-	for _, file := range files {
-		scenario, err := scenarios.Load(file)
+func (c *check) searchPlan(runs uint64) error {
+	c.t.Helper()
+	first := *seedFlag
+	for i := uint64(0); i < runs && !c.stopped; i++ {
+		o, err := c.search.Try(c.t, first+i)
 		if err != nil {
 			return err
 		}
-		if scenario.Finding != nil && scenario.Finding.Known {
-			c.known = append(c.known, *scenario.Finding)
-		}
+		c.consider(o, first+i, "")
 	}
-	return err
-}
-
-func (c *check) replaySaved() error {
-	files, err := c.savedFiles()
-	if err = cmp.Or(err, c.readKnown()); err != nil {
+	if c.stopped {
+		return nil
+	}
+	progress, err := c.search.Progress(c.t, first, first+runs-1)
+	if err != nil {
 		return err
 	}
-	for _, file := range files {
-		outcome, err := c.playFile(file)
-		if err != nil {
-			return err
-		}
-		if expected := outcome.Scenario.Finding; expected != nil && expected.Known {
-			if err := c.expectFailure(outcome, file); err != nil {
-				return err
-			}
-		}
-		if outcome = c.withoutKnown(outcome); outcome.Verdict != Pass {
-			return errors.Join(c.explain(outcome, file), c.writeReport(outcome, file))
-		}
+	c.tally.Progress, c.tally.Planned, c.tally.UnchangedFields, c.tally.Exact = progress, progress.Planned, progress.Unchanged, exact.Enabled()
+	for _, note := range progress.Notes {
+		c.tally.Note(note)
+	}
+	c.t.Log(c.tally.String())
+	// The first run of a plan has no fault.
+	if gap := c.tally.Gap(words.Count(c.tally.Runs, "run"), len(c.kinds) > 0 && runs > 1); gap != "" && len(c.failures) == 0 {
+		return errors.New(gap)
 	}
 	return nil
 }
 
-// expectFailure gives a known bug several chances to show, as a race may need on the stock runtime.
-func (c *check) expectFailure(outcome Outcome, file string) (err error) {
-	expected := *outcome.Scenario.Finding
-	for attempt := 0; err == nil && attempt < 2*replays; attempt++ {
-		if slices.ContainsFunc(outcome.Violations, func(v trace.Violation) bool { return isKnown(v, expected) }) {
-			c.t.Logf("%s: known bug, still there: %s", file, expected.Message)
-			return nil
-		}
-		outcome, err = c.Play(c.t, outcome.Scenario)
+// consider counts a run, and reports what is new in it. It is run number of the search, or else that of a file.
+func (c *check) consider(o play.Outcome, number uint64, file string) {
+	result := tally.CountsOf(o)
+	if file == "" || *replayFlag != "" {
+		c.tally.Add(number, result)
 	}
-	return cmp.Or(err, fmt.Errorf("%s is marked as a known bug, but %s no longer fails for that cause: if it is fixed, remove `known: true`", file, expected.Invariant))
-}
-
-var lineNumber = regexp.MustCompile(`\.go:\d+`)
-
-// isKnown takes a finding with no cause to cover its whole invariant. It passes over
-// line numbers, which any edit above the bug would change.
-func isKnown(v trace.Violation, known scenarios.Finding) bool {
-	return v.Invariant == known.Invariant && (known.Cause == "" || lineNumber.ReplaceAllString(v.Cause, "") == lineNumber.ReplaceAllString(known.Cause, ""))
-}
-
-// withoutKnown passes a run that hit a known bug, since what else it shows may follow from that.
-func (c *check) withoutKnown(o Outcome) Outcome {
-	for _, known := range c.known {
-		if slices.ContainsFunc(o.Violations, func(v trace.Violation) bool { return isKnown(v, known) }) {
-			o.Verdict, o.Violations = Pass, nil
-			c.tally.known++
+	c.saveUnconfirmed(o)
+	for _, v := range o.Distinct() {
+		problem := worker.Problem{Invariant: v.Invariant, Cause: v.Cause, Message: v.Message}
+		if c.known[judge.IdentityOf(v)] {
+			tally.Count(&c.tally.Known, problem, number)
+		} else if entry := tally.Count(&c.tally.Findings, problem, number); entry.Count == 1 {
+			c.report(o, v, entry, file)
 		}
 	}
-	return o
+	if o.Verdict == judge.Inconclusive {
+		c.reportInconclusive(o, number, file)
+	}
+	c.stopped = c.stopped || result.Hung || len(c.failures) > 0 && play.Overran(o.Trace) || c.tally.Inconclusive >= mostInconclusive
 }
 
-func (c *check) search() error {
-	for i := range uint64(max(cmp.Or(*runsFlag, c.suite.Runs, defaultRuns), 1)) {
-		outcome, err := c.Try(c.t, *seedFlag+i)
+func (c *check) report(o play.Outcome, v trace.Violation, entry *tally.Finding, file string) {
+	finding, story := findingOf(o, v), tally.Story(o, v)+"\n"
+	if file == "" {
+		if len(c.tally.Findings) <= mostShrunk {
+			finding = c.shrink(c.t, o, v)
+		}
+		path, err := finding.Save(c.folder)
 		if err != nil {
-			return err
+			c.failures = append(c.failures, fmt.Errorf("%s  %w; this is its content:\n\n%s", finding, err, finding.Scenario))
+			return
 		}
-		if err := c.consider(outcome); err != nil {
-			return err
-		}
+		file, story = path, fmt.Sprintf("%s  saved   %s\n", finding, path)
 	}
-	c.t.Log(c.tally.String())
-	return c.tally.vacuous(len(c.kinds) > 0)
-}
-
-// consider returns the story of an outcome that did not pass, shrunk and saved.
-func (c *check) consider(outcome Outcome) error {
-	outcome = c.withoutKnown(outcome)
-	c.tally.add(outcome)
-	switch outcome.Verdict {
-	case Pass:
-		return nil
-	case Inconclusive:
-		again := c.command(fmt.Sprintf("-squall.seed=%d", outcome.Scenario.Seed), "-squall.runs=1")
-		return fmt.Errorf("%s\n  again   %s", inconclusive(outcome), again)
-	}
-	finding := c.Shrink(c.t, outcome)
-	path, err := finding.Save(c.folder)
-	if err != nil {
-		text, _ := finding.Scenario.YAML()
-		return fmt.Errorf("%s  %w; this is its content:\n\n%s", finding, err, text)
-	}
-	story := fmt.Errorf("%s  saved   %s\n  replay  %s", finding, path, c.command("-squall.replay="+path))
-	return errors.Join(story, c.writeReport(finding.Outcome, path))
-}
-
-func (c *check) explain(o Outcome, path string) error {
-	switch o.Verdict {
-	case Pass:
-		return nil
-	case Inconclusive:
-		return fmt.Errorf("%s: %s", path, inconclusive(o))
-	default:
-		return fmt.Errorf("%s\n  replay  %s", report.Story(o.Trace, o.Violations[0]), c.command("-squall.replay="+path))
+	c.player.Expected[judge.IdentityOf(v)] = true
+	entry.Message, entry.File, entry.Steps, entry.Faults = finding.Violation.Message, file, len(finding.Scenario.Steps), len(finding.Scenario.Faults)
+	c.failures = append(c.failures, errors.New(story+"  replay  "+c.command("-squall.replay="+file)+"\n"))
+	if len(c.tally.Findings) == 1 {
+		c.writeReport(finding.Outcome, file)
 	}
 }
 
-func inconclusive(o Outcome) string {
+func (c *check) reportInconclusive(o play.Outcome, number uint64, file string) {
+	c.tally.Inconclusive++
+	reason, _, _ := strings.Cut(o.Inconclusive[0], "\n")
+	if tally.Count(&c.tally.InconclusiveRuns, worker.Problem{Invariant: "inconclusive", Cause: reason, Message: o.Inconclusive[0]}, number).Count > 1 && file == "" {
+		return
+	}
+	if file != "" {
+		c.failures = append(c.failures, fmt.Errorf("%s: %s", file, inconclusive(o)))
+		return
+	}
+	c.failures = append(c.failures, fmt.Errorf("%s\n  again   %s", inconclusive(o), c.command(fmt.Sprintf("-squall.seed=%d", number), "-squall.runs=1")))
+}
+
+func inconclusive(o play.Outcome) string {
 	return "inconclusive, through no fault of the operator:\n\n  " + strings.Join(o.Inconclusive, "\n  ") + "\n"
 }
 
-func (c *check) command(flags ...string) string {
-	tool := "go"
-	if exact.Enabled() {
-		tool = "squall"
-	}
-	command := []string{tool, "test"}
-	// With its package named, the command works from anywhere in the module.
-	if build, ok := debug.ReadBuildInfo(); ok && strings.HasSuffix(build.Path, ".test") && !strings.HasPrefix(build.Path, "command-line-arguments") {
-		command = append(command, strings.TrimSuffix(build.Path, ".test"))
-	}
-	if c.id.String() != c.id.test {
-		flags = append(flags, "-squall.suite="+c.id.String())
-	}
-	flag.Visit(func(f *flag.Flag) {
-		if slices.Contains([]string{"squall.backend", "squall.deadline", "squall.isolate"}, f.Name) && f.Value.String() != f.DefValue {
-			flags = append(flags, "-"+f.Name+"="+f.Value.String())
+// saveUnconfirmed fails nothing, even if the file cannot be written.
+func (c *check) saveUnconfirmed(o play.Outcome) {
+	for _, v := range o.Unconfirmed {
+		if c.known[judge.IdentityOf(v)] {
+			continue
 		}
-	})
-	return shell.Command(slices.Concat(command, []string{"-run", testPattern(c.t)}, flags)...)
+		if path, err := saved.WriteUnconfirmed(c.folder, findingOf(o, v).Scenario); err != nil {
+			c.tally.Note(err.Error())
+		} else {
+			c.tally.Note("an unconfirmed finding is saved as " + path)
+		}
+	}
 }
 
-func (c *check) writeReport(o Outcome, path string) error {
+func (c *check) writeReport(o Outcome, path string) {
 	if *reportFlag == "" {
-		return nil
+		return
 	}
-	return atomicfile.Write(*reportFlag, func(w io.Writer) error { return o.WriteHTML(w, path, c.command("-squall.replay="+path)) })
-}
-
-// WriteHTML writes a self-contained report of the run. replay is the command to show for repeating it.
-func (o Outcome) WriteHTML(w io.Writer, title, replay string) error {
-	scenario, err := o.Scenario.YAML()
-	if err != nil {
-		return err
+	if err := atomicfile.Write(*reportFlag, func(w io.Writer) error { return o.WriteHTML(w, path, c.command("-squall.replay="+path)) }); err != nil {
+		c.failures = append(c.failures, err)
 	}
-	return report.HTML(w, report.Run{
-		Title: title, Verdict: string(o.Verdict), Trace: o.Trace, Violations: o.Violations, Warnings: o.Warnings,
-		Inconclusive: o.Inconclusive, Scenario: string(scenario), Replay: replay,
-	})
 }

@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
-	"pgregory.net/rapid"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -29,7 +28,6 @@ import (
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/sim"
-	"github.com/squall/squall/sim/trace"
 )
 
 func mirrorSuite(bug mirror.Bug) properties.Suite {
@@ -62,12 +60,11 @@ func verifyAgain(t *testing.T, suite properties.Suite) error {
 func TestAFailureIsShrunkSavedAndReplayedFirst(t *testing.T) {
 	t.Chdir(t.TempDir())
 	suite := mirrorSuite(mirror.DropsErrors)
-	suite.Runs, suite.Faults = 100, []string{faults.ServerError}
+	suite.Workload.YAML, suite.Runs, suite.Faults = []string{mirror.Sample}, 6, []string{faults.ServerError}
 	err := properties.Verify(t, suite)
 	require.Error(t, err)
 	file := savedFile(t)
-	// A dropped create needs only the apply, and a dropped update an edit too.
-	assert.Regexp(t, "to (1 step|2 steps) and 1 fault; replayed 5 of 5 times", err.Error())
+	assert.Contains(t, err.Error(), "to 1 step and 1 fault; replayed 5 of 5 times")
 	assert.Contains(t, err.Error(), "squall/properties -run '^"+t.Name()+"$' -squall.replay="+file)
 	assert.Equal(t, !exact.Enabled(), strings.Contains(err.Error(), "stock runtime"))
 
@@ -96,12 +93,6 @@ func TestAKnownBugIsExpectedToFail(t *testing.T) {
 
 	assert.NoError(t, verifyAgain(t, suite))
 	assert.ErrorContains(t, verifyAgain(t, mirrorSuite(mirror.Sound)), "if it is fixed, remove `known: true`")
-}
-
-func TestAnEditAboveAKnownBugDoesNotLoseIt(t *testing.T) {
-	known := scenarios.Finding{Invariant: "no-crash", Cause: "controller/widget.go:88"}
-	assert.True(t, properties.IsKnown(trace.Violation{Invariant: "no-crash", Cause: "controller/widget.go:91"}, known))
-	assert.False(t, properties.IsKnown(trace.Violation{Invariant: "no-crash", Cause: "controller/gadget.go:88"}, known))
 }
 
 const refuseInKubePublic = `
@@ -201,27 +192,6 @@ func TestIsolationGivesEachRunAProcess(t *testing.T) {
 		return sound(ctx, p)
 	}
 	assert.NoError(t, properties.Verify(t, suite))
-}
-
-func TestACrashIsTriedAtEveryWrite(t *testing.T) {
-	suite := mirrorSuite(mirror.Sound)
-	workload, err := scenarios.Parse("s", []byte("{apiVersion: squall/v1, kind: Scenario}\n---\n"+mirror.Sample))
-	require.NoError(t, err)
-	suite.Workload = scenarios.Workload{Scenarios: rapid.Just(workload)}
-	runner, err := properties.NewRunner(suite)
-	require.NoError(t, err)
-	calm, err := runner.Play(t, workload)
-	require.NoError(t, err)
-	points := faults.CrashPoints(calm.Trace)
-	require.NotEmpty(t, points)
-	var tried []faults.Fault
-	for i := range points {
-		outcome, err := runner.Try(t, uint64(5*(i+1)))
-		require.NoError(t, err)
-		tried = append(tried, outcome.Scenario.Faults...)
-		assert.Equal(t, map[string]int{faults.Crash: 1}, outcome.FaultsFired())
-	}
-	assert.ElementsMatch(t, points, tried)
 }
 
 func TestASeedHasOneDigestOnTheExactRuntime(t *testing.T) {

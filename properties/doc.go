@@ -1,5 +1,5 @@
 // Package properties finds bugs in an operator with no assertion written. [Check]
-// draws scenarios from a [Suite], plays each in a simulated cluster, judges the
+// plans scenarios for a [Suite], plays each in a simulated cluster, judges the
 // trace by the invariants, and cuts a failure down to a scenario file.
 //
 //	func TestPropertyWidgets(t *testing.T) {
@@ -14,11 +14,12 @@
 //
 // The test binary takes these flags:
 //
-//	-squall.runs N        how many seeds to try
-//	-squall.seed N        the first of them
+//	-squall.runs N        how many runs to play
+//	-squall.seed N        the number of the first
 //	-squall.replay FILE   play one scenario file and nothing else
 //	-squall.suite NAME    in a test with several suites, use this one alone
 //	-squall.report FILE   write an HTML report of a failure or a replay
+//	-squall.json FILE     write the result as JSON
 //	-squall.backend NAME  replay on "envtest", a real API server
 //	-squall.deadline D    the time to recover after healing, in place of Rules.Deadline
 //	-squall.isolate       play each run in a process of its own

@@ -1,14 +1,15 @@
 package properties
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"path/filepath"
-	"regexp"
+	"slices"
 
-	"github.com/squall/squall/internal/atomicfile"
 	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/saved"
+	"github.com/squall/squall/properties/internal/tally"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/sim/trace"
 )
@@ -24,12 +25,24 @@ type Finding struct {
 	Recurred, Replays int
 }
 
+// findingOf puts the violation first, where a report looks for it.
+func findingOf(o play.Outcome, v trace.Violation) Finding {
+	bug := judge.IdentityOf(v)
+	f := Finding{Outcome: outcomeOf(o), Violation: v, Original: o.Scenario}
+	if at := bug.In(f.Violations); at > 0 {
+		f.Violations = slices.Concat(f.Violations[at:at+1], f.Violations[:at], f.Violations[at+1:])
+	}
+	f.symptoms = tally.Symptoms(o, v)
+	f.Scenario.Finding = &scenarios.Finding{Invariant: v.Invariant, Message: v.Message, Cause: v.Cause, ID: bug.ID(), Runtime: play.RuntimeOf(o.Trace)}
+	return f
+}
+
 // String tells the story of the failure, and how it was shrunk.
 func (f Finding) String() string {
 	size := func(s scenarios.Scenario) string {
 		return words.Count(len(s.Steps), "step") + " and " + words.Count(len(s.Faults), "fault")
 	}
-	story := report.Story(f.Trace, f.Violation)
+	story := report.Story(f.Trace, f.Violation) + f.symptoms
 	if f.Replays == 0 {
 		return fmt.Sprintf("%s\n  not shrunk: %s\n", story, size(f.Scenario))
 	}
@@ -40,16 +53,8 @@ func (f Finding) String() string {
 	return fmt.Sprintf("%s\n  shrunk from %s to %s; replayed %d of %d times%s\n", story, size(f.Original), size(f.Scenario), f.Recurred, f.Replays, caveat)
 }
 
-var unsafeInFileName = regexp.MustCompile(`[^\w.-]+|^\.`)
-
 // Save writes the scenario into a folder, under a name made of its invariant and its
 // content, and returns the file's path.
 func (f Finding) Save(folder string) (string, error) {
-	text, err := f.Scenario.YAML()
-	if err != nil {
-		return "", err
-	}
-	sum := sha256.Sum256(text)
-	path := filepath.Join(folder, fmt.Sprintf("%s-%x.yaml", unsafeInFileName.ReplaceAllString(f.Violation.Invariant, "_"), sum[:3]))
-	return path, atomicfile.WriteBytes(path, text)
+	return saved.Write(folder, f.Violation.Invariant, f.Scenario)
 }

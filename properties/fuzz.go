@@ -2,13 +2,19 @@ package properties
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
 
-	"github.com/squall/squall/internal/report"
+	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/saved"
+	"github.com/squall/squall/properties/internal/tally"
 )
 
 // Fuzz is [Check] for go test -fuzz, which steers the scenarios towards new code in
@@ -19,50 +25,61 @@ func Fuzz(f *testing.F, suite Suite) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	c := &check{Runner: runner, folder: savedFolder(cmp.Or(suite.Name, f.Name()))}
-	if err := c.readKnown(); err != nil {
-		f.Fatal(err)
-	}
+	c := &check{Runner: runner, folder: saved.Folder(cmp.Or(suite.Name, f.Name())), known: map[judge.Identity]bool{}}
+	var learnKnown sync.Once
 	// rapid skips an input that runs out before the scenario is drawn, so start from long ones.
-	const startingInputs, inputBytes = 4, 8 << 10
+	const startingInputs, inputBytes = 4, 32 << 10
 	for i := range startingInputs {
 		input := make([]byte, inputBytes)
 		_, _ = rand.NewChaCha8([32]byte{byte(i)}).Read(input)
 		f.Add(input)
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		var outcome Outcome
+		c.t = t
+		var outcome play.Outcome
 		var err error
-		rapid.MakeFuzz(func(source *rapid.T) { outcome, err = runner.Draw(t, source) })(t, input)
-		if err != nil {
-			t.Fatal(err)
+		learnKnown.Do(func() { err = c.learnKnown() })
+		if err == nil {
+			rapid.MakeFuzz(func(source *rapid.T) { outcome, err = c.search.Draw(t, source) })(t, input)
 		}
-		c.tally.add(outcome)
-		// The fuzzer kills a worker after ten seconds on one input, too soon to shrink.
-		switch outcome = c.withoutKnown(outcome); outcome.Verdict {
-		case Inconclusive:
-			t.Fatal("\n" + inconclusive(outcome))
-		case Fail:
-			t.Fatal("\n" + report.Story(outcome.Trace, outcome.Violations[0]) + c.shrinkUnlessFuzzing(t, outcome))
-		case Pass:
+		if err == nil {
+			err = c.considerFuzzed(outcome)
+		}
+		if err != nil {
+			t.Fatal("\n" + err.Error())
 		}
 	})
 	// Under -fuzz the inputs run in other processes, and this one has seen none.
-	if c.tally.runs >= startingInputs {
-		if err := c.tally.vacuous(len(c.kinds) > 0); err != nil {
-			f.Error(err)
-		}
+	if gap := c.tally.Gap(words.Count(c.tally.Runs, "run"), len(c.kinds) > 0); c.tally.Runs >= startingInputs && gap != "" {
+		f.Error(gap)
 	}
 }
 
-// shrinkUnlessFuzzing saves the scenario when go test replays the failing input.
-func (c *check) shrinkUnlessFuzzing(t *testing.T, failure Outcome) string {
-	if fuzzing := flag.Lookup("test.fuzz"); fuzzing != nil && fuzzing.Value.String() != "" {
-		return "\n  run the input below with go test to shrink it to a scenario file"
+func (c *check) learnKnown() error {
+	files, err := saved.Read(c.folder)
+	for _, file := range files {
+		if file.Known() && err == nil {
+			_, err = c.playSaved(file)
+		}
 	}
-	path, err := c.Shrink(t, failure).Save(c.folder)
-	if err != nil {
-		return "\n  " + err.Error()
+	return err
+}
+
+// considerFuzzed saves the scenario only when go test replays the failing input. The
+// fuzzer kills a worker after ten seconds on one input, too soon to shrink.
+func (c *check) considerFuzzed(o play.Outcome) error {
+	if c.tally.Add(0, tally.CountsOf(o)); o.Verdict == judge.Inconclusive {
+		return errors.New(inconclusive(o))
 	}
-	return "\n  shrunk and saved as " + path
+	for _, v := range o.Distinct() {
+		if c.known[judge.IdentityOf(v)] {
+			continue
+		}
+		if fuzzing := flag.Lookup("test.fuzz"); fuzzing != nil && fuzzing.Value.String() != "" {
+			return errors.New(tally.Story(o, v) + "\n  run the input below with go test to shrink it to a scenario file")
+		}
+		path, err := c.shrink(c.t, o, v).Save(c.folder)
+		return errors.Join(errors.New(tally.Story(o, v)+"\n  shrunk and saved as "+path), err)
+	}
+	return nil
 }

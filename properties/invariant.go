@@ -1,12 +1,10 @@
 package properties
 
 import (
-	"fmt"
-	"slices"
 	"time"
 
-	"github.com/squall/squall/properties/internal/history"
-	"github.com/squall/squall/properties/internal/outcome"
+	"github.com/squall/squall/properties/internal/invariants"
+	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -20,133 +18,85 @@ type Invariant struct {
 	Check func(*Evidence)
 }
 
+// Builtin returns the built-in invariants, the most telling first.
+func Builtin() []Invariant {
+	var all []Invariant
+	for _, builtin := range invariants.All() {
+		all = append(all, public(builtin.Name, builtin.Summary, builtin.Check))
+	}
+	return all
+}
+
+// Always returns an invariant that must hold after every write. holds returns
+// what is wrong, or nil. It must depend on the [State] alone: it is not called
+// for a write to a resource that it did not read.
+func Always(name string, holds func(*State) error) Invariant {
+	return public(name, "Holds after every write.", invariants.Always(name, asking(holds)))
+}
+
+// Eventually returns an invariant that must hold at [Evidence.Deadline] and after
+// every later write. holds is as for [Always].
+func Eventually(name string, holds func(*State) error) Invariant {
+	return public(name, "Holds by the deadline, and from then on.", invariants.Eventually(name, asking(holds)))
+}
+
+func public(name, summary string, check func(*judge.Evidence)) Invariant {
+	return Invariant{Name: name, Summary: summary, Check: func(e *Evidence) { check(e.judging()) }}
+}
+
 // Evidence is what one [Invariant] gets to judge, and takes its findings.
 type Evidence struct {
 	Trace *trace.Trace
 
-	rules      *Rules
-	references []*trace.Trace
-	invariant  string
-	analysis   *traceAnalysis
+	inner *judge.Evidence
+	_     [0]func() // It cannot be compared, so that it can gain any field.
+}
 
-	violations []trace.Violation
-	judged     bool
-	compared   bool
-	awaited    time.Duration
-	// provisional is set for a goal that holds now, in a run that cannot last until its deadline.
-	provisional bool
+// judging also serves an Evidence that a test made by hand.
+func (e *Evidence) judging() *judge.Evidence {
+	if e.inner == nil {
+		e.inner = judge.NewEvidence(e.Trace)
+	}
+	return e.inner
 }
 
 // References returns runs of the same workload without the faults that should be
 // invisible. Pod, node and user faults stay, as they change the outcome by right.
-// There are none if this run is its own reference. There is one at first; a
-// violation by an invariant that asked for them is judged again with several,
-// under different seeds, so that what varies anyway can be masked.
+// There are none if this run is its own reference. A violation by an invariant that
+// asked for them is judged again with more, under different seeds, so that what
+// varies anyway can be masked. It fails the run only once a replay has shown it again.
 func (e *Evidence) References() []*trace.Trace {
-	e.compared = true
-	return e.references
+	var traces []*trace.Trace
+	for _, run := range e.judging().References(judge.WithoutFaults) {
+		traces = append(traces, run.Trace)
+	}
+	return traces
 }
 
 // Judged notes that the run gave the invariant something to judge.
-func (e *Evidence) Judged() { e.judged = true }
+func (e *Evidence) Judged() { e.judging().Judged() }
+
+// Abstain notes that there was something to judge, and why it could not be. Unless it
+// also finds fault, the invariant then does not count as judged. Summaries count each
+// reason over many runs, so it should hold no names or times.
+func (e *Evidence) Abstain(reason string) { e.judging().Abstain(reason) }
 
 // Await reports whether the run has yet to reach the given time, and if so asks
 // for it to go on until then. An invariant about something that must happen by a
 // deadline reports a violation only once Await(deadline) is false.
-func (e *Evidence) Await(until time.Duration) bool {
-	if e.Trace.Duration() >= until {
-		return false
-	}
-	e.awaited = max(e.awaited, until)
-	return true
-}
+func (e *Evidence) Await(until time.Duration) bool { return e.judging().Await(until) }
 
 // Deadline is the time by which the world must have converged: [Rules.Deadline]
 // after the faults were healed, or after now if they have not been.
-func (e *Evidence) Deadline() time.Duration {
-	return e.history().HealedAt() + e.rules.deadline()
-}
+func (e *Evidence) Deadline() time.Duration { return e.judging().Deadline() }
 
 // Violate records a violation. cause is as in [trace.Violation]. story has the
 // events that explain it, the latest being the one at fault; nil ones are skipped.
 func (e *Evidence) Violate(cause string, story []*trace.Event, format string, args ...any) {
-	e.record(false, cause, story, fmt.Sprintf(format, args...))
+	e.judging().Violate(cause, story, format, args...)
 }
 
 // Warn is like [Evidence.Violate] for behaviour that may be intended.
 func (e *Evidence) Warn(cause string, story []*trace.Event, format string, args ...any) {
-	e.record(true, cause, story, fmt.Sprintf(format, args...))
+	e.judging().Warn(cause, story, format, args...)
 }
-
-// record keeps the first finding for each cause: a storm repeats it many times.
-func (e *Evidence) record(warning bool, cause string, story []*trace.Event, message string) {
-	e.judged = true
-	if e.recorded(warning, cause) {
-		return
-	}
-	violation := trace.Violation{Invariant: e.invariant, Message: message, Cause: cause, Warning: warning}
-	for _, event := range story {
-		if event != nil {
-			violation.Events = append(violation.Events, event.Seq)
-		}
-	}
-	slices.Sort(violation.Events)
-	violation.Events = slices.Compact(violation.Events)
-	e.violations = append(e.violations, violation)
-}
-
-func (e *Evidence) recorded(warning bool, cause string) bool {
-	return slices.ContainsFunc(e.violations, func(v trace.Violation) bool { return v.Cause == cause && v.Warning == warning })
-}
-
-// judge records a violation if the behaviour cannot be intended, and else a warning.
-func (e *Evidence) judge(certain bool, cause string, story []*trace.Event, format string, args ...any) {
-	e.record(!certain, cause, story, fmt.Sprintf(format, args...))
-}
-
-// roughly rounds a duration for a message.
-func roughly(d time.Duration) time.Duration {
-	switch {
-	case d >= time.Minute:
-		return d.Round(time.Second)
-	case d >= time.Second:
-		return d.Round(100 * time.Millisecond)
-	default:
-		return d.Round(time.Millisecond)
-	}
-}
-
-// traceAnalysis is worked out on demand and shared by the invariants of one judgement.
-type traceAnalysis struct {
-	history    *history.History
-	references []*outcome.Run
-	pairs      []outcome.Pair
-	paired     bool
-}
-
-func (e *Evidence) history() *history.History {
-	if e.analysis.history == nil {
-		e.analysis.history = history.New(e.Trace)
-	}
-	return e.analysis.history
-}
-
-func (e *Evidence) referenceRuns() []*outcome.Run {
-	if references := e.References(); e.analysis.references == nil {
-		for _, reference := range references {
-			e.analysis.references = append(e.analysis.references, outcome.NewRun(history.New(reference)))
-		}
-	}
-	return e.analysis.references
-}
-
-// pairs returns the user's objects that can be compared with the reference runs.
-func (e *Evidence) pairs() []outcome.Pair {
-	if references := e.referenceRuns(); len(references) > 0 && !e.analysis.paired {
-		e.analysis.pairs, e.analysis.paired = outcome.Pairs(outcome.NewRun(e.history()), references), true
-	}
-	return e.analysis.pairs
-}
-
-// lastFault returns the fault that a story about an end state should mention.
-func (e *Evidence) lastFault() *trace.Event { return e.history().Last(trace.Fault) }

@@ -1,24 +1,17 @@
 package properties
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/squall/squall/internal/glob"
+	"github.com/squall/squall/internal/history"
+	"github.com/squall/squall/properties/internal/invariants"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/judge/outcome"
+	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim/trace"
-)
-
-const (
-	// controller-runtime's back-off tops out at 1000s, and one such wait may begin
-	// just before the faults are healed.
-	defaultDeadline = 20 * time.Minute
-	// Long enough for a cache that expires its entries hourly.
-	defaultGrace = 65 * time.Minute
-	// A Deployment gives its pods ten minutes to start.
-	defaultNotice = 11 * time.Minute
-	// Three attempts is the least that a retry loop commonly makes.
-	defaultFaultBudget = 2
 )
 
 // Rules choose and tune the invariants. The zero value is all the built-in ones.
@@ -47,87 +40,83 @@ type Rules struct {
 	// FaultBudget is how many of the operator's requests may fail before
 	// same-outcome accepts that its retries ran out. The default is 2.
 	FaultBudget int
-	// IgnoreFields are left out by same-outcome, with all that is under them:
+	// Failures are the statuses that tell of a failure, each as a path and a value:
+	// "status.phase=Broken", "status.conditions[Degraded].status=True". A * stands for any
+	// text. The default goes by words such as Failed, unless a healthy run says them too.
+	Failures []string
+	// IgnoreFields are left out by the comparisons, with all that is under them:
 	// "status.leader". A * stands for any text.
 	IgnoreFields []string
 	// IgnoreProbes are probe paths left out by no-stale-entries and bounded-growth,
 	// with all that is under them: "Reconciler.recent". A * stands for any text.
 	IgnoreProbes []string
 
-	realTime bool
+	_ struct{} // Fields may be added.
 }
 
-func (r *Rules) deadline() time.Duration { return cmp.Or(r.Deadline, defaultDeadline) }
-func (r *Rules) grace() time.Duration    { return cmp.Or(r.Grace, defaultGrace) }
-func (r *Rules) notice() time.Duration   { return cmp.Or(r.Notice, defaultNotice) }
-func (r *Rules) faultBudget() int        { return cmp.Or(r.FaultBudget, defaultFaultBudget) }
-
-func (r *Rules) strict(call *trace.Call) bool {
-	return slices.ContainsFunc(r.Strict, func(m trace.Match) bool { return m.Call(call) })
-}
-
-// pathIgnorer reports whether a path is, or is under, one of the patterns.
-func pathIgnorer(patterns []string) func(path string) bool {
-	var wider []string
-	for _, pattern := range patterns {
-		wider = append(wider, pattern, pattern+".*", pattern+"[*", pattern+":*")
-	}
-	return func(path string) bool {
-		return slices.ContainsFunc(wider, func(pattern string) bool { return glob.Match(pattern, path) })
-	}
-}
-
-// Judgement is what the invariants made of one trace.
-type Judgement struct {
-	// Violations are in the order of the invariants, which puts causes before symptoms.
-	Violations []trace.Violation
-	Warnings   []trace.Violation
-	// Judged names the invariants that had something to judge.
-	Judged []string
-
-	// awaited is how long the run must last for every invariant to decide.
-	awaited time.Duration
-	// undecided names the invariants that wait for it.
-	undecided []string
-	// provisional names the goals that hold now, but whose deadline real time cannot reach.
-	provisional []string
-	// compared is true if a violation rests on a reference run.
-	compared bool
+// Flow declares that some pods must be able to open TCP connections to others.
+type Flow struct {
+	// From and To are labels that the pods must have.
+	From, To map[string]string
+	// Port is the port of To. 0 stands for an ephemeral port.
+	Port int
+	// Same lists labels whose values the two pods must share, such as the one that
+	// names their application.
+	Same []string
+	// AcrossNamespaces also pairs pods of different namespaces.
+	AcrossNamespaces bool
 }
 
 // Judge checks a trace. references are as in [Evidence.References].
 func (r Rules) Judge(t *trace.Trace, references ...*trace.Trace) Judgement {
-	var j Judgement
-	analysis := &traceAnalysis{}
-	for _, invariant := range r.enabled() {
-		e := &Evidence{Trace: t, rules: &r, references: references, invariant: invariant.Name, analysis: analysis}
-		invariant.Check(e)
-		for _, v := range e.violations {
-			if v.Warning {
-				j.Warnings = append(j.Warnings, v)
-				continue
-			}
-			j.Violations = append(j.Violations, v)
-			j.compared = j.compared || e.compared
-		}
-		if e.judged {
-			j.Judged = append(j.Judged, invariant.Name)
-		}
-		if e.provisional {
-			j.provisional = append(j.provisional, invariant.Name)
-		}
-		if e.awaited > 0 {
-			j.undecided = append(j.undecided, invariant.Name)
-		}
-		j.awaited = max(j.awaited, e.awaited)
-	}
-	return j
+	return judgementOf(judge.Check(r.internal(), runsOf(t, references)))
 }
 
-// enabled puts the user's invariants early, as they know best what went wrong. Only a
-// crash and an ignored retry hint, the first two built-in ones, explain more.
-func (r *Rules) enabled() []Invariant {
-	return slices.DeleteFunc(slices.Insert(Builtin(), 2, r.Invariants...), func(i Invariant) bool {
-		return slices.Contains(r.Skip, i.Name)
-	})
+// Outcome is [Rules.Judge] for a run that is over, with the verdict that a test would give.
+// It blames no operator for what is not modelled, and its messages hold no Secret's value.
+func (r Rules) Outcome(t *trace.Trace, references ...*trace.Trace) Outcome {
+	return outcomeOf(play.Outcome{Trace: t, Judgement: judge.Judge(r.internal(), runsOf(t, references))})
+}
+
+func runsOf(t *trace.Trace, references []*trace.Trace) judge.Runs {
+	runs := judge.Runs{Trace: t, References: map[*judge.Reference][]*outcome.Run{}}
+	for _, reference := range references {
+		runs.References[judge.WithoutFaults] = append(runs.References[judge.WithoutFaults], outcome.NewRun(history.New(reference)))
+	}
+	return runs
+}
+
+func (r Rules) internal() judge.Rules {
+	rules := judge.Rules{
+		Strict: r.Strict, Deadline: r.Deadline, Grace: r.Grace, Notice: r.Notice, Goal: asking(r.Goal),
+		FaultBudget: r.FaultBudget, Failures: r.Failures, IgnoreFields: r.IgnoreFields, IgnoreProbes: r.IgnoreProbes,
+	}
+	for _, flow := range r.Flows {
+		rules.Flows = append(rules.Flows, judge.Flow(flow))
+	}
+	var own []judge.Invariant
+	for _, invariant := range r.Invariants {
+		check := func(e *judge.Evidence) { invariant.Check(&Evidence{Trace: e.Trace, inner: e}) }
+		own = append(own, judge.Invariant{Name: invariant.Name, Summary: invariant.Summary, Check: check, Harmful: true})
+	}
+	// The user's invariants come early, as they know best what went wrong. Only a crash
+	// and an ignored retry hint, the first two built-in ones, explain more.
+	rules.Invariants = slices.DeleteFunc(slices.Insert(invariants.All(), 2, own...), func(i judge.Invariant) bool { return slices.Contains(r.Skip, i.Name) })
+	return rules
+}
+
+func (r Rules) check() error {
+	var known []string
+	for _, invariant := range slices.Concat(Builtin(), r.Invariants) {
+		if invariant.Name == "" || invariant.Check == nil || slices.Contains(known, invariant.Name) {
+			return fmt.Errorf("the invariant %q needs a Check and a name of its own", invariant.Name)
+		}
+		known = append(known, invariant.Name)
+	}
+	for _, failure := range r.Failures {
+		if !strings.HasPrefix(failure, "status.") || !strings.Contains(failure, "=") {
+			return fmt.Errorf("the list in Rules.Failures has %q, but takes a path and a value, such as status.phase=Failed", failure)
+		}
+	}
+	return checkNames("invariant", r.Skip, known)
 }

@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"slices"
+	"strings"
 	"testing"
 
 	"github.com/squall/squall/internal/exact"
-	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/worker"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
+	"github.com/squall/squall/properties/internal/search"
+	"github.com/squall/squall/properties/internal/tally"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/sim/trace"
 )
@@ -24,7 +27,7 @@ func takenBySoak(t *testing.T, suite Suite, id suiteID) bool {
 	if conn.Suite != "" && conn.Suite != id.String() {
 		return true
 	}
-	if isolatedChild() {
+	if play.IsolatedChild() {
 		return false
 	}
 	if conn.Suite != "" {
@@ -35,26 +38,26 @@ func takenBySoak(t *testing.T, suite Suite, id suiteID) bool {
 		conn.Send(worker.Reply{Error: fmt.Sprintf("%s: %v", id, err)})
 		return true
 	}
-	description := worker.Suite{ID: id.String(), Test: testPattern(t), Exact: exact.Enabled(), Faults: c.kinds}
-	for _, invariant := range suite.Rules.enabled() {
+	description := worker.Suite{ID: id.String(), Test: testPattern(t), Exact: exact.Enabled(), Faults: c.kinds, Inputs: c.search.Inputs()}
+	for _, invariant := range c.player.Rules.Invariants {
 		description.Invariants = append(description.Invariants, invariant.Name)
 	}
 	conn.Send(worker.Reply{Suite: &description})
 	if conn.Suite != "" {
 		for request := range conn.Requests {
-			c.beforeRun = func(scenario scenarios.Scenario) { conn.Send(signOfLife(request, scenario)) }
+			c.player.BeforeRun = func(scenario scenarios.Scenario) { conn.Send(c.signOfLife(request, scenario)) }
 			conn.Send(c.answer(request))
 		}
 	}
 	return true
 }
 
-func signOfLife(request worker.Request, scenario scenarios.Scenario) worker.Reply {
+func (c *check) signOfLife(request worker.Request, scenario scenarios.Scenario) worker.Reply {
 	if !request.Announce {
 		return worker.Reply{}
 	}
 	text, _ := scenario.YAML() // with none, the supervisor still has the seed
-	return worker.Reply{Playing: string(text)}
+	return worker.Reply{Playing: string(text), Seed: c.number}
 }
 
 func (c *check) answer(request worker.Request) worker.Reply {
@@ -63,7 +66,7 @@ func (c *check) answer(request worker.Request) worker.Reply {
 		work = c.tryForSoak
 	}
 	result, err := work(request)
-	if _, died := errors.AsType[*exec.ExitError](err); died && c.isolated != nil {
+	if _, died := errors.AsType[*exec.ExitError](err); died && c.player.Isolation != nil {
 		return worker.Reply{Died: err.Error()}
 	} else if err != nil {
 		return worker.Reply{Error: err.Error()}
@@ -72,16 +75,24 @@ func (c *check) answer(request worker.Request) worker.Reply {
 	return worker.Reply{Result: &result}
 }
 
-func (c *check) tryForSoak(request worker.Request) (worker.Result, error) {
-	outcome, err := c.Try(c.t, request.Seed)
-	if err != nil {
-		return worker.Result{}, err
+func (c *check) tryForSoak(request worker.Request) (result worker.Result, err error) {
+	c.number = request.Seed
+	if request.Place > 0 {
+		// Planning plays runs too. If one of them ends the process, it stands for this place.
+		c.number = request.Place
+		if c.number, err = c.search.Number(c.t, request.Place, request.Seed); err != nil {
+			return result, err
+		}
 	}
-	result, err := resultOf(outcome)
-	if err != nil || !request.Repeat || !outcome.Trace.Exact || result.Hung {
+	defer func() { result.Seed = c.number }()
+	outcome, err := c.search.Try(c.t, c.number)
+	if err != nil {
 		return result, err
 	}
-	again, err := c.Try(c.t, request.Seed)
+	if !request.Repeat || !outcome.Trace.Exact || play.Hung(outcome.Trace) {
+		return tally.ResultOf(outcome)
+	}
+	again, err := c.search.Try(c.t, c.number)
 	if err != nil {
 		return result, err
 	}
@@ -89,13 +100,13 @@ func (c *check) tryForSoak(request worker.Request) (worker.Result, error) {
 }
 
 // resultOfRepeat keeps a violation that only the second play met.
-func resultOfRepeat(first, again Outcome) (worker.Result, error) {
+func resultOfRepeat(first, again play.Outcome) (worker.Result, error) {
 	kept := first
-	if first.Verdict != Fail && again.Verdict == Fail {
+	if first.Verdict != judge.Fail && again.Verdict == judge.Fail {
 		kept = again
 	}
-	result, err := resultOf(kept)
-	result.Repeated, result.Differed, result.Hung = true, again.Trace.Digest() != first.Trace.Digest(), again.hung()
+	result, err := tally.ResultOf(kept)
+	result.Repeated, result.Differed, result.Hung = true, again.Trace.Digest() != first.Trace.Digest(), play.Hung(again.Trace)
 	return result, err
 }
 
@@ -106,22 +117,18 @@ func (c *check) replayForSoak(request worker.Request) (worker.Result, error) {
 	if err != nil {
 		return worker.Result{}, err
 	}
-	for range replays {
-		outcome, err := c.Play(c.t, scenario)
+	for range search.Replays {
+		outcome, err := c.player.Play(c.t, scenario)
 		if err != nil {
 			return worker.Result{}, err
 		}
 		if request.Action == worker.Play {
-			return resultOf(outcome)
+			return tally.ResultOf(outcome)
 		}
-		at := slices.IndexFunc(outcome.Violations, func(v trace.Violation) bool {
-			return v.Invariant == request.Invariant && v.Cause == request.Cause
-		})
-		if at >= 0 {
-			outcome.Violations = outcome.Violations[at:]
-			return resultOfFinding(c.Shrink(c.t, outcome))
+		if at := (judge.Identity{Invariant: request.Invariant, Cause: request.Cause}).In(outcome.Violations); at >= 0 {
+			return resultOfFinding(c.shrink(c.t, outcome, outcome.Violations[at]))
 		}
-		if outcome.hung() {
+		if play.Hung(outcome.Trace) {
 			break
 		}
 	}
@@ -129,49 +136,10 @@ func (c *check) replayForSoak(request worker.Request) (worker.Result, error) {
 }
 
 func resultOfFinding(finding Finding) (worker.Result, error) {
-	finding.Violations = []trace.Violation{finding.Violation}
-	result, err := resultOf(finding.Outcome)
-	result.Failure.Story = finding.String()
+	v := finding.Violation
+	result, err := tally.ResultOf(play.Outcome{Scenario: finding.Scenario, Trace: finding.Trace, Judgement: judge.Judgement{Verdict: judge.Fail, Violations: []trace.Violation{v}}})
+	var page strings.Builder
+	err = errors.Join(err, finding.WriteHTML(&page, v.Invariant, ""))
+	result.Failure.Story, result.Page = finding.String(), page.String()
 	return result, err
-}
-
-func resultOf(o Outcome) (worker.Result, error) {
-	result := worker.Result{Simulated: o.Trace.Duration(), Fired: o.FaultsFired(), Judged: o.Judged, Hung: o.hung()}
-	problem := func(v trace.Violation) worker.Problem {
-		return worker.Problem{Invariant: v.Invariant, Cause: v.Cause, Message: v.Message}
-	}
-	if result.Reconciled = answeredWorkload(o.Trace); !result.Reconciled {
-		result.Complaint = firstComplaint(o.Trace)
-	}
-	result.Samples = samplesOf(o.Trace)
-	for _, warning := range o.Warnings {
-		result.Warnings = append(result.Warnings, problem(warning))
-	}
-	switch o.Verdict {
-	case Pass:
-		return result, nil
-	case Inconclusive:
-		result.Inconclusive = o.Inconclusive[0]
-	case Fail:
-		result.Failure = &worker.Failure{
-			Problem: problem(o.Violations[0]), Story: report.Story(o.Trace, o.Violations[0]),
-			Steps: len(o.Scenario.Steps), Faults: len(o.Scenario.Faults),
-		}
-	}
-	text, err := o.Scenario.YAML()
-	result.Scenario = string(text)
-	return result, err
-}
-
-func samplesOf(record *trace.Trace) map[string]worker.Sample {
-	t := tally{refusals: map[trace.Ref][]string{}, accepted: map[trace.Ref]bool{}}
-	t.addSamples(record)
-	samples := map[string]worker.Sample{}
-	for ref, reasons := range t.refusals {
-		samples[ref.String()] = worker.Sample{Refusals: len(reasons), Reason: reasons[0]}
-	}
-	for ref := range t.accepted {
-		samples[ref.String()] = worker.Sample{Accepted: true}
-	}
-	return samples
 }

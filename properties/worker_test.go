@@ -7,15 +7,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/sim/trace"
 )
 
 func TestAViolationInEitherPlayOfARepeatIsKept(t *testing.T) {
 	b := tracetest.New()
 	b.Step("apply")
-	passed, failed := Outcome{Verdict: Pass, Trace: tracetest.New().Trace()}, Outcome{Verdict: Fail, Trace: b.Trace()}
+	passed, failed := play.Outcome{Trace: tracetest.New().Trace()}, play.Outcome{Trace: b.Trace()}
+	passed.Verdict, failed.Verdict = judge.Pass, judge.Fail
 	failed.Violations = []trace.Violation{{Invariant: "converges"}}
-	for _, plays := range [][2]Outcome{{passed, failed}, {failed, passed}} {
+	for _, plays := range [][2]play.Outcome{{passed, failed}, {failed, passed}} {
 		result, err := resultOfRepeat(plays[0], plays[1])
 		require.NoError(t, err)
 		require.NotNil(t, result.Failure)

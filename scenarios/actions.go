@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
+	"github.com/squall/squall/internal/fields"
+	"github.com/squall/squall/internal/samples"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -55,7 +58,7 @@ func (p *player) persist(write func() error) (err error) {
 	return err
 }
 
-func (p *player) apply(object *unstructured.Unstructured) error {
+func (p *player) apply(object *unstructured.Unstructured, generated bool) error {
 	if err := p.levers.CheckFields(object); err != nil {
 		return err
 	}
@@ -68,14 +71,49 @@ func (p *player) apply(object *unstructured.Unstructured) error {
 		p.note("apply "+title, ref, "it is still being deleted")
 		return nil
 	}
-	p.record("apply", ref, title, nil)
-	return p.create(object)
+	var marks map[string]string
+	if generated {
+		marks = map[string]string{"generated": "true"}
+	}
+	p.record("apply", ref, title, marks)
+	err := p.create(object)
+	if err != nil && generated {
+		p.note("apply "+title, ref, err.Error())
+		return nil
+	}
+	return err
+}
+
+// await stops at the very write, since an operator may pass through a phase in a few milliseconds.
+func (p *player) await(object *unstructured.Unstructured, mark string) {
+	ref, _ := p.locate(object)
+	reached := slices.Contains(fields.Marks(p.levers.Get(ref)), mark)
+	p.levers.Observe(func(e *trace.Event) {
+		reached = reached || e.Type == trace.Write && e.Change.Ref == ref && slices.Contains(fields.Marks(e.Change.Object), mark)
+	})
+	p.levers.RunUntil(stepSettleLimit, func() bool { return reached })
+}
+
+// withoutStrangeOwners drops the references to owners in another cluster, as kubectl get
+// saves them. The garbage collector would take the object at once.
+func (p *player) withoutStrangeOwners(object *unstructured.Unstructured) *unstructured.Unstructured {
+	owners := slices.DeleteFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return !slices.ContainsFunc(slices.Collect(maps.Values(p.world.Trace().Live())), func(o trace.Object) bool { return o.GetUID() == owner.UID })
+	})
+	if len(owners) == len(object.GetOwnerReferences()) {
+		return object
+	}
+	p.levers.Record(&trace.Event{Type: trace.Note, Message: "a " + object.GetKind() + " names owners that are not in this cluster, and is applied without them"})
+	object = object.DeepCopy()
+	object.SetOwnerReferences(owners)
+	return object
 }
 
 // create blames the input only for a refusal that no fault and no earlier step can have caused.
 func (p *player) create(object *unstructured.Unstructured) error {
 	ref, title := p.locate(object)
 	existed := p.levers.Get(ref) != nil
+	object = p.withoutStrangeOwners(object)
 	err := p.persist(func() error { return p.world.Apply(object) })
 	malformed := apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || ref.Resource == ""
 	switch {
@@ -96,7 +134,7 @@ func (p *player) edit(object *unstructured.Unstructured, changes map[string]any)
 		return fmt.Errorf("the patch for %s: %w", title, err)
 	}
 	// The manifest stands in for the object, which may be stored in another version.
-	if edited, err := patched(object, patch); err == nil {
+	if edited, err := samples.Patched(object, changes); err == nil {
 		if err := p.levers.CheckFields(edited); err != nil {
 			return fmt.Errorf("the patch for %s: %w", title, err)
 		}
@@ -105,34 +143,22 @@ func (p *player) edit(object *unstructured.Unstructured, changes map[string]any)
 		return nil
 	}
 	p.record("edit", ref, title+" "+string(patch), nil)
-	if err := p.persist(func() error { return p.mergePatch(ref, patch) }); err != nil {
+	if err := p.persist(func() error { return p.mergePatch(ref, changes) }); err != nil {
 		p.note("edit "+title, ref, err.Error())
 	}
 	return nil
 }
 
-func (p *player) mergePatch(ref trace.Ref, patch []byte) error {
+func (p *player) mergePatch(ref trace.Ref, patch samples.Patch) error {
 	existing := p.levers.Get(ref)
 	if existing == nil {
 		return nil
 	}
-	edited, err := patched(existing, patch)
+	edited, err := samples.Patched(existing, patch)
 	if err == nil {
 		_, err = p.levers.Update(trace.User, ref, "", edited)
 	}
 	return err
-}
-
-func patched(object trace.Object, patch []byte) (*unstructured.Unstructured, error) {
-	content, err := json.Marshal(object)
-	if err != nil {
-		return nil, err
-	}
-	if content, err = jsonpatch.MergePatch(content, patch); err != nil {
-		return nil, err
-	}
-	edited := &unstructured.Unstructured{}
-	return edited, edited.UnmarshalJSON(content)
 }
 
 // delete records the step even if the object is gone, so that no fault brings it back.

@@ -1,8 +1,8 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/squall/squall/internal/manifest"
+	"github.com/squall/squall/internal/samples"
 )
 
 const (
@@ -160,18 +161,15 @@ func (s *Scenario) readPatches(file string, list *yaml.Node) error {
 }
 
 func (s *Scenario) placePatch(patch map[string]any, origin manifest.Document) {
-	if s.patchPlaces == nil {
-		s.patchPlaces = patchPlaces{}
-	}
-	s.patchPlaces[fmt.Sprint(patch)] = origin
+	s.origins = cmp.Or(s.origins, &samples.Origins{})
+	s.origins.NotePatch(patch, origin)
 }
 
 func (s *Scenario) addManifests(documents []manifest.Document) {
-	if s.places == nil {
-		s.places = map[*unstructured.Unstructured]manifest.Document{}
-	}
+	s.origins = cmp.Or(s.origins, &samples.Origins{})
 	for _, d := range documents {
-		s.Manifests, s.places[d.Object] = append(s.Manifests, d.Object), d
+		s.Manifests = append(s.Manifests, d.Object)
+		s.origins.Note(d.Object, d)
 	}
 }
 
@@ -185,7 +183,8 @@ func applyAll(objects []*unstructured.Unstructured) []Step {
 
 func (s Scenario) placeOf(problem *itemError, file string, root *yaml.Node) manifest.Place {
 	if problem.list == "manifests" {
-		return s.places[s.Manifests[problem.index]].Place
+		origin, _ := s.origins.Of(s.Manifests[problem.index])
+		return origin.Place
 	}
 	node := root
 	if list := manifest.Child(root, problem.list); list != nil && problem.index < len(list.Content) {

@@ -49,7 +49,7 @@ func TestParseThenSaveLosesNothing(t *testing.T) {
 	require.NoError(t, err)
 	again, err := Parse("again.yaml", text)
 	require.NoError(t, err)
-	s.places, s.patchPlaces, again.places, again.patchPlaces = nil, nil, nil, nil
+	s.origins, again.origins = nil, nil
 	assert.Equal(t, s, again)
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/squall/squall/internal/levers"
+	"github.com/squall/squall/internal/samples"
 	"github.com/squall/squall/internal/suggest"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
@@ -78,7 +79,7 @@ func (p *player) noteIdleFaults() {
 	}
 	for _, fault := range p.Faults {
 		if !fired[fault.Kind] {
-			p.levers.Record(&trace.Event{Type: trace.Note, Message: "this fault never fired: " + fault.String()})
+			p.levers.Record(&trace.Event{Type: trace.Note, Name: "idle", Message: "this fault never fired: " + fault.String()})
 		}
 	}
 }
@@ -86,6 +87,9 @@ func (p *player) noteIdleFaults() {
 func (p *player) step(step Step) error {
 	if err := p.act(step); err != nil {
 		return err
+	}
+	if step.Until != "" {
+		p.await(p.named.get(step.object()), step.Until)
 	}
 	if step.Wait > 0 {
 		p.world.Advance(step.Wait)
@@ -109,15 +113,11 @@ func (p *player) act(step Step) error {
 	}
 	var err error
 	object := p.named.get(step.object())
-	origin, known := p.places[object]
 	switch {
 	case step.Apply != "":
-		err = p.apply(object)
+		err = p.apply(object, step.Generated)
 	case step.Edit != "":
 		err = p.edit(object, step.Patch)
-		if patch, read := p.patchPlaces[fmt.Sprint(step.Patch)]; read {
-			origin, known = patch, true
-		}
 	case step.Delete != "":
 		p.delete(object)
 	default:
@@ -125,10 +125,10 @@ func (p *player) act(step Step) error {
 			p.churn(object, step)
 		}
 	}
-	if err != nil && known {
-		return origin.Refused(err)
+	if err != nil {
+		return p.origins.Place(&samples.BadInput{Object: object, Patch: step.Patch, Err: err})
 	}
-	return err
+	return nil
 }
 
 // settle drops the error: the trace has it, and invariants decide what it means.

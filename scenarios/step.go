@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/squall/squall/sim"
@@ -40,7 +41,14 @@ type Step struct {
 	Lifetime time.Duration     `yaml:"lifetime,omitempty"`
 	Args     map[string]string `yaml:"args,omitempty"`
 
-	// Wait lets time pass after the action.
+	// Generated marks an Apply of an object that no author wrote. The server may refuse
+	// it, and the operator may answer it with an error in its status.
+	Generated bool `yaml:"generated,omitempty"`
+
+	// Until waits, for at most five minutes, until the status of the step's object has a
+	// phase or a condition, such as "phase=Running" or "Ready=True".
+	Until string `yaml:"until,omitempty"`
+	// Wait then lets time pass.
 	Wait time.Duration `yaml:"wait,omitempty"`
 	// Settle then waits until the world is quiet, for at most five minutes.
 	Settle bool `yaml:"settle,omitempty"`
@@ -70,6 +78,10 @@ func (s Step) validate() error {
 		return errors.New("times and lifetime go with churn")
 	case s.Do == "" && len(s.Args) > 0:
 		return errors.New("args go with do")
+	case s.Generated && s.Apply == "":
+		return errors.New("generated goes with apply")
+	case s.Until != "" && (s.object() == "" || !strings.Contains(s.Until, "=")):
+		return errors.New("until goes with a step on an object, and takes a phase or a condition such as phase=Running or Ready=True")
 	case s.Wait < 0 || s.Lifetime < 0:
 		return errors.New("a duration cannot be negative")
 	case s.Times < 0 || s.Times > maxChurnTimes:
@@ -88,6 +100,9 @@ func (s Step) simpler() []Step {
 	}
 	if s.Settle {
 		with(func(c *Step) { c.Settle = false })
+	}
+	if s.Until != "" {
+		with(func(c *Step) { c.Until = "" })
 	}
 	for _, shorter := range []time.Duration{0, time.Second, 10 * time.Second, time.Minute} {
 		if shorter < s.Wait {

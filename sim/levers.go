@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,11 +21,14 @@ func init() {
 
 // hooks are the callbacks that faults have registered.
 type hooks struct {
-	observers      []func(*trace.Event)
-	interceptors   []func(*trace.Call) *levers.Interference
-	webhookOutages []func(name string) error
-	deliveryDelays []func(*trace.Call, trace.Version) time.Duration
-	obstacles      []func(levers.Stage, *corev1.Pod, string) bool
+	observers        []func(*trace.Event)
+	interceptors     []func(*trace.Call) *levers.Interference
+	discoveryOutages []func(process string) bool
+	webhookOutages   []func(name string) error
+	deliveryDelays   []func(*trace.Call, trace.Version) time.Duration
+	obstacles        []func(levers.Stage, *corev1.Pod, string) bool
+	// discoveryMayFail is read on the processes' own goroutines.
+	discoveryMayFail atomic.Bool
 }
 
 // panel is the [levers.World] of a world. The server and the cluster supply most
@@ -59,6 +63,15 @@ func (p panel) Observe(f func(*trace.Event)) {
 
 func (p panel) Intercept(f func(*trace.Call) *levers.Interference) {
 	p.w.hooks.interceptors = append(p.w.hooks.interceptors, f)
+}
+
+func (p panel) RunUntil(limit time.Duration, done func() bool) {
+	p.w.runUntil(p.w.elapsed()+limit, done)
+}
+
+func (p panel) InterceptDiscovery(f func(process string) bool) {
+	p.w.hooks.discoveryOutages = append(p.w.hooks.discoveryOutages, f)
+	p.w.hooks.discoveryMayFail.Store(true)
 }
 
 func (p panel) InterceptWebhooks(f func(name string) error) {

@@ -3,6 +3,7 @@ package sim
 import (
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,18 +21,22 @@ type quickMapper struct {
 	server *apiserver.Server
 	// found outlasts a CRD, as the stock mapper's memory does.
 	found sync.Map // schema.GroupVersionKind to meta.RESTMapping
+	// The stock mapper learns of all kinds at its first question, so only that one can meet an outage.
+	mayFail *atomic.Bool
+	asked   atomic.Bool
 }
 
 func (w *World) newMapper(config *rest.Config, client *http.Client) (meta.RESTMapper, error) {
 	stock, err := apiutil.NewDynamicRESTMapper(config, client)
 	if simulated, ok := w.server.(simulatedServer); ok && err == nil {
-		return &quickMapper{RESTMapper: stock, server: simulated.Server}, nil
+		return &quickMapper{RESTMapper: stock, server: simulated.Server, mayFail: &w.hooks.discoveryMayFail}, nil
 	}
 	return stock, err
 }
 
 func (m *quickMapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
-	if len(versions) == 1 {
+	if len(versions) == 1 && (m.asked.Load() || !m.mayFail.Load()) {
+		m.asked.Store(true)
 		wanted := kind.WithVersion(versions[0])
 		if known, ok := m.found.Load(wanted); ok {
 			return new(known.(meta.RESTMapping)), nil

@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -34,6 +35,8 @@ func (w *World) Settle() error { return w.settleWithin(settleLimit) }
 
 func (w *World) settleWithin(limit time.Duration) error {
 	begin := w.elapsed()
+	// Rest takes a quiet period to show, which a short limit must not cut off.
+	limit = max(limit, 2*w.options.quiet())
 	deadline := begin + limit
 	for !w.cutShort {
 		calm := w.activity.calmAt(begin, w.options.quiet())
@@ -87,17 +90,15 @@ func describeActivity(event *trace.Event) string {
 func isActivity(event *trace.Event) bool {
 	switch event.Type {
 	case trace.Write:
-		return !periodic(event.Change.Ref)
+		return !history.Bookkeeping(event.Change.Ref)
 	case trace.Response:
-		return troubled(event.Reply) && !periodic(event.Call.Ref)
+		return troubled(event.Reply) && !history.Bookkeeping(event.Call.Ref)
 	case trace.Process, trace.Fact:
 		return true
 	default:
 		return false
 	}
 }
-
-func periodic(ref trace.Ref) bool { return ref.Resource == "leases" || ref.Resource == "events" }
 
 // troubled leaves out NotFound and AlreadyExists, which are how idle reconciles
 // learn that there is nothing to do.

@@ -7,11 +7,13 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"github.com/squall/squall/sim/internal/ambient"
@@ -70,7 +72,11 @@ func (t transport) discover(request *http.Request) *http.Response {
 	w := t.world
 	w.turn.Lock()
 	defer w.turn.Unlock()
-	reply, _ := w.server.serve(w.server.Parse(request, nil), request, nil)
+	parsed := w.server.Parse(request, nil)
+	if slices.ContainsFunc(w.hooks.discoveryOutages, func(fails func(string) bool) bool { return fails(t.name) }) {
+		return httpResponse(request, w.server.Refuse(parsed, &apierrors.NewServiceUnavailable("the server is currently unable to handle the request").ErrStatus))
+	}
+	reply, _ := w.server.serve(parsed, request, nil)
 	return httpResponse(request, reply)
 }
 

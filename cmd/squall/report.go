@@ -12,11 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/squall/squall/cmd/squall/internal/serve"
 	"github.com/squall/squall/cmd/squall/internal/soak"
 	"github.com/squall/squall/cmd/squall/internal/status"
 	"github.com/squall/squall/internal/atomicfile"
-	"github.com/squall/squall/internal/blame"
 	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/words"
 	"github.com/squall/squall/operator/api"
@@ -164,31 +162,8 @@ func rulesFor(record *trace.Trace) (properties.Rules, error) {
 }
 
 func judgeAgain(title string, record *trace.Trace, rules properties.Rules) report.Run {
-	if o, served := serve.Judge(record, rules); served {
-		return report.Run{Title: title, Verdict: string(o.Verdict), Trace: record, Violations: o.Violations, Warnings: o.Warnings, Inconclusive: o.Inconclusive}
-	}
-	judgement := rules.Judge(record)
-	run := report.Run{Title: title, Verdict: report.Pass, Trace: record, Violations: blame.Fair(record, judgement.Violations, nil), Warnings: judgement.Warnings}
-	if len(run.Violations) > 0 {
-		run.Verdict = report.Fail
-		return run
-	}
-	if run.Inconclusive = record.Inconclusive(); len(run.Inconclusive) == 0 && cutOff(record) {
-		run.Inconclusive = []string{"the trace ends before its run did"}
-	}
-	if len(run.Inconclusive) > 0 {
-		run.Verdict = report.Inconclusive
-	}
-	return run
-}
-
-// cutOff passes the trace of a hand-written test, which has no phases.
-func cutOff(record *trace.Trace) bool {
-	last := trace.PhaseEnd
-	for event := range record.Of(trace.Phase) {
-		last = event.Name
-	}
-	return last != trace.PhaseEnd || len(record.Events) == 0
+	o := rules.Outcome(record)
+	return report.Run{Title: title, Verdict: string(o.Verdict), Trace: record, Violations: o.Violations, Warnings: o.Warnings, Inconclusive: o.Inconclusive}
 }
 
 func (in reportInput) writeHTML(w io.Writer, dir string) error {

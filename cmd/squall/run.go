@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/squall/squall/cmd/squall/internal/serve"
 	"github.com/squall/squall/cmd/squall/internal/status"
 	"github.com/squall/squall/internal/atomicfile"
 	"github.com/squall/squall/internal/backend"
+	"github.com/squall/squall/internal/blame"
 	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/shell"
 	"github.com/squall/squall/internal/words"
@@ -34,17 +34,18 @@ type runFlags struct {
 }
 
 type runResult struct {
-	Verdict          properties.Verdict `json:"verdict"`
-	Seed             uint64             `json:"seed"`
-	Exact            bool               `json:"exact"`
-	Digest           string             `json:"digest"`
-	SimulatedSeconds float64            `json:"simulatedSeconds"`
-	WallSeconds      float64            `json:"wallSeconds"`
-	FaultsFired      int                `json:"faultsFired"`
-	Violations       []trace.Violation  `json:"violations"`
-	Warnings         []trace.Violation  `json:"warnings"`
-	Inconclusive     []string           `json:"inconclusive"`
-	Judged           []string           `json:"judged"`
+	Verdict          properties.Verdict      `json:"verdict"`
+	Seed             uint64                  `json:"seed"`
+	Exact            bool                    `json:"exact"`
+	Digest           string                  `json:"digest"`
+	SimulatedSeconds float64                 `json:"simulatedSeconds"`
+	WallSeconds      float64                 `json:"wallSeconds"`
+	FaultsFired      int                     `json:"faultsFired"`
+	Violations       []trace.Violation       `json:"violations"`
+	Warnings         []trace.Violation       `json:"warnings"`
+	Inconclusive     []string                `json:"inconclusive"`
+	Abstained        []properties.Abstention `json:"abstained"`
+	Judged           []string                `json:"judged"`
 }
 
 func runCommand(t *testing.T) *cobra.Command {
@@ -204,6 +205,7 @@ func newRunResult(o properties.Outcome, wall time.Duration) runResult {
 		Verdict: o.Verdict, Seed: o.Scenario.Seed, Exact: o.Trace.Exact, Digest: o.Trace.Digest(),
 		SimulatedSeconds: o.Trace.Duration().Seconds(), WallSeconds: wall.Seconds(),
 		Violations: orEmpty(o.Violations), Warnings: orEmpty(o.Warnings), Inconclusive: orEmpty(o.Inconclusive), Judged: orEmpty(o.Judged),
+		Abstained: orEmpty(o.Abstained),
 	}
 	for _, times := range o.FaultsFired() {
 		result.FaultsFired += times
@@ -239,9 +241,12 @@ func describe(o properties.Outcome) string {
 	for _, v := range o.Warnings {
 		remarks = append(remarks, fmt.Sprintf("warning, %s: %s", v.Invariant, v.Message))
 	}
+	for _, a := range o.Abstained {
+		remarks = append(remarks, fmt.Sprintf("%s abstained: %s", a.Invariant, a.Reason))
+	}
 	redacted, _ := o.Trace.Redacted()
 	for note := range redacted.Of(trace.Note) {
-		if !serve.IsTerms(note) {
+		if !blame.IsTerms(note) {
 			remarks = append(remarks, "note: "+note.Message)
 		}
 	}

@@ -65,6 +65,12 @@ func checkSupport(f faults.Fault) error {
 			"%s needs package sim; a fake client can have %s", f.Kind, strings.Join(kinds, ", "))}
 	case f.After != nil:
 		return lacks("after", "record of committed writes")
+	case f.At != nil:
+		return lacks("at", "record of requests")
+	case f.Match.Function != "":
+		return lacks("match.function", "record of its callers")
+	case f.Match.Sets != "":
+		return lacks("match.sets", "record of committed writes")
 	case f.Match.Process != "":
 		return lacks("match.process", "processes")
 	case f.Down != 0:

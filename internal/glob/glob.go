@@ -22,3 +22,8 @@ func Match(pattern, name string) bool {
 
 // Selects is [Match] for a pattern that may be left empty, to select everything.
 func Selects(pattern, name string) bool { return pattern == "" || Match(pattern, name) }
+
+// Covers reports whether a path of fields is, or is under, one that fits pattern.
+func Covers(pattern, path string) bool {
+	return Match(pattern, path) || Match(pattern+".*", path) || Match(pattern+"[*", path) || Match(pattern+":*", path)
+}

@@ -44,6 +44,8 @@ type Timeline interface {
 	Observe(f func(*trace.Event))
 	// SettleWithin is Settle with a limit of its own.
 	SettleWithin(limit time.Duration) error
+	// RunUntil moves the world until done, which is asked whenever all is idle, or for at most limit.
+	RunUntil(limit time.Duration, done func() bool)
 	// SampleDeeply adds goroutines and metric series, which are slow to count, to
 	// the samples from now on.
 	SampleDeeply()
@@ -79,6 +81,8 @@ type Wire interface {
 	// Intercept asks f about each request as it is sent, discovery aside. The
 	// first answer that is not nil is used.
 	Intercept(f func(*trace.Call) *Interference)
+	// InterceptDiscovery asks f whether a process's discovery fails. f may record, and do nothing else.
+	InterceptDiscovery(f func(process string) bool)
 	// InterceptWebhooks asks f about each webhook call. An error is an outage.
 	InterceptWebhooks(f func(name string) error)
 	// DelayDeliveries asks f how late each watch event should be. Events keep

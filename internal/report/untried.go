@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/squall/squall/internal/worker"
 )
 
 // mostUntried bounds each list of an [Untried], since a reason may hold a name that never repeats.
@@ -92,4 +94,20 @@ func (a Abstention) String() string {
 
 func (r RefusedStep) String() string {
 	return fmt.Sprintf("refused in %s: %s", counted(r.Runs, "run"), r.Step)
+}
+
+// UntriedIn counts a run once for each line, however often it has that line.
+func UntriedIn(run worker.Result) (u Untried) {
+	for _, p := range run.Abstained {
+		if a := (Abstention{Invariant: p.Invariant, Reason: p.Message, Runs: 1}); !slices.Contains(u.Abstained, a) {
+			u.Abstained = append(u.Abstained, a)
+		}
+	}
+	for _, step := range slices.Compact(slices.Sorted(slices.Values(run.Refused))) {
+		u.RefusedSteps = append(u.RefusedSteps, RefusedStep{Step: step, Runs: 1})
+	}
+	if len(run.Fired) == 0 {
+		u.RunsWithoutFault = 1
+	}
+	return u
 }

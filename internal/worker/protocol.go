@@ -31,7 +31,7 @@ type Action string
 
 // The actions.
 const (
-	Try    Action = "try"    // draw Seed's scenario and play it
+	Try    Action = "try"    // play the run of Place or Seed
 	Play   Action = "play"   // play Scenario
 	Shrink Action = "shrink" // play Scenario, and shrink it if Invariant fails for Cause
 	Stop   Action = "stop"   // let the test end
@@ -40,7 +40,9 @@ const (
 // Request is one piece of work. It is answered by one reply that has a result, an
 // error or a death, and before that by one for each world that is started.
 type Request struct {
-	Action    Action `json:"action"`
+	Action Action `json:"action"`
+	// Place is the run of the plan to try, from 1. Past the plan's end, Seed is drawn in its stead.
+	Place     uint64 `json:"place,omitempty"`
 	Seed      uint64 `json:"seed,omitempty"`
 	Scenario  string `json:"scenario,omitempty"`
 	Invariant string `json:"invariant,omitempty"`
@@ -53,10 +55,12 @@ type Request struct {
 
 // Reply has at most one field set, beside the version. With none it is a sign of life.
 type Reply struct {
-	Version int     `json:"version"`
-	Suite   *Suite  `json:"suite,omitempty"`
-	Playing string  `json:"playing,omitempty"`
-	Result  *Result `json:"result,omitempty"`
+	Version int    `json:"version"`
+	Suite   *Suite `json:"suite,omitempty"`
+	Playing string `json:"playing,omitempty"`
+	// Seed goes with Playing, and is as in [Result].
+	Seed   uint64  `json:"seed,omitempty"`
+	Result *Result `json:"result,omitempty"`
 	// Error says why the suite is broken.
 	Error string `json:"error,omitempty"`
 	// Died has the output of an isolated run's process that gave no result.
@@ -78,6 +82,8 @@ type Suite struct {
 
 // Result is one run, less its trace.
 type Result struct {
+	// Seed is the number that repeats the run, in answer to [Try].
+	Seed      uint64         `json:"seed,omitempty"`
 	Simulated time.Duration  `json:"simulated"`
 	Fired     map[string]int `json:"fired,omitempty"`
 	Judged    []string       `json:"judged,omitempty"`
@@ -92,7 +98,11 @@ type Result struct {
 	// Samples has the objects that the workload tried to write, by name.
 	Samples map[string]Sample `json:"samples,omitempty"`
 
-	Failure  *Failure  `json:"failure,omitempty"`
+	Failure *Failure `json:"failure,omitempty"`
+	// Also has the run's other distinct bugs.
+	Also []Failure `json:"also,omitempty"`
+	// Notes are what the world remarked on.
+	Notes    []string  `json:"notes,omitempty"`
 	Warnings []Problem `json:"warnings,omitempty"`
 	// Inconclusive is the first reason for that verdict.
 	Inconclusive string `json:"inconclusive,omitempty"`
@@ -122,7 +132,7 @@ type Problem struct {
 	Message   string `json:"message"`
 }
 
-// Failure is the first violation of a run.
+// Failure is one violation of a run.
 type Failure struct {
 	Problem
 	Story  string `json:"story"`

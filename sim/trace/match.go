@@ -24,6 +24,12 @@ type Match struct {
 	Name string `json:"name,omitempty" yaml:"name,omitempty"`
 	// Labels must all be on the object.
 	Labels map[string]string `json:"labels,omitempty" yaml:"labels,omitempty"`
+	// Function is that of the [Call], or a pattern.
+	Function string `json:"function,omitempty" yaml:"function,omitempty"`
+	// Sets is a phase or a condition that a write newly sets, such as "phase=Running" or
+	// "Ready=True", or else "finalizer=added" or "finalizer=removed". It takes the stored
+	// object to tell, so only faults go by it, and [Match.Call] does not.
+	Sets string `json:"sets,omitempty" yaml:"sets,omitempty"`
 }
 
 // Call reports whether m selects c.
@@ -32,10 +38,10 @@ func (m Match) Call(c *Call) bool {
 	m.Resource = resource
 	return (m.Verb == "" || m.Verb == c.Verb || m.Verb == "write" && c.Mutates()) &&
 		(!hasSubresource || subresource == c.Subresource) &&
-		m.Object(c.Ref, c.Labels) && glob.Selects(m.Process, c.Process)
+		m.Object(c.Ref, c.Labels) && glob.Selects(m.Process, c.Process) && glob.Selects(m.Function, c.Function)
 }
 
-// Object reports whether m selects an object. Process and Verb play no part.
+// Object reports whether m selects an object. Process, Verb, Function and Sets play no part.
 func (m Match) Object(ref Ref, labels map[string]string) bool {
 	if m.Resource != "" && m.Resource != ref.Resource || m.Namespace != "" && m.Namespace != ref.Namespace {
 		return false
@@ -53,6 +59,12 @@ func (m Match) String() string {
 	words := []string{m.Process, m.Verb, Ref{Resource: m.Resource, Namespace: m.Namespace, Name: m.Name}.String()}
 	for _, key := range slices.Sorted(maps.Keys(m.Labels)) {
 		words = append(words, key+"="+m.Labels[key])
+	}
+	if m.Sets != "" {
+		words = append(words, "setting", m.Sets)
+	}
+	if m.Function != "" {
+		words = append(words, "in", m.Function)
 	}
 	if words = slices.DeleteFunc(words, func(w string) bool { return w == "" }); len(words) == 0 {
 		return "anything"

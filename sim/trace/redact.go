@@ -16,6 +16,23 @@ import (
 // takes them out of any other text, such as a violation's message or a manifest. Equal
 // values get equal placeholders. Events keep their Seq, and t is not changed.
 func (t *Trace) Redacted() (*Trace, func(string) string) {
+	r := t.learnSecrets()
+	if r.Empty() && !r.unreadable {
+		return t, r.Document
+	}
+	clear(r.calls)
+	clear(r.objects)
+	redacted := &Trace{Seed: t.Seed, Exact: t.Exact, Start: t.Start}
+	for _, e := range t.Events {
+		redacted.Append(r.event(*e))
+	}
+	return redacted, r.Document
+}
+
+// Mask returns the function of [Trace.Redacted] alone, which is much quicker.
+func (t *Trace) Mask() func(string) string { return t.learnSecrets().Document }
+
+func (t *Trace) learnSecrets() *redactor {
 	r := &redactor{calls: map[*Call]*Call{}, objects: map[Object]Object{}}
 	// A value may be logged before it is stored, so all are learnt first.
 	for _, e := range t.Events {
@@ -28,16 +45,7 @@ func (t *Trace) Redacted() (*Trace, func(string) string) {
 			r.message(e)
 		}
 	}
-	if r.Empty() && !r.unreadable {
-		return t, r.Document
-	}
-	clear(r.calls)
-	clear(r.objects)
-	redacted := &Trace{Seed: t.Seed, Exact: t.Exact, Start: t.Start}
-	for _, e := range t.Events {
-		redacted.Append(r.event(*e))
-	}
-	return redacted, r.Document
+	return r
 }
 
 func isSecret(ref Ref) bool { return ref.Group == "" && ref.Resource == "secrets" }

@@ -14,10 +14,12 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/squall/squall/internal/blame"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
@@ -106,9 +108,9 @@ func Run(ctx context.Context, t *testing.T, options Options) (result Result, err
 }
 
 func (s *session) conclude(record *trace.Trace) Result {
-	terms := s.terms()
-	record.Append(terms.event(record.Duration()))
-	o := terms.judge(record, s.Suite.Rules)
+	terms := blame.Terms{Doubtful: s.programs.doubtful(), WantsFault: len(s.Scenario.Faults) > 0, Strict: reflect.DeepEqual(s.Suite.Rules.Strict, []trace.Match{{}})}
+	record.Append(terms.Event(record.Duration()))
+	o := s.Suite.Rules.Outcome(record)
 	o.Scenario = s.Scenario
 	result := Result{Outcome: o, URL: s.url, UnfiredFaults: unfiredFaults(o), UnplayedSteps: unplayedSteps(o)}
 	for _, fault := range result.UnfiredFaults {

@@ -17,7 +17,7 @@ type Plan struct {
 	Target   string   `json:"target,omitempty"`
 	Defects  []string `json:"defects,omitempty"`
 	Packages []string `json:"packages,omitempty"`
-	// Seed is the first seed, or nil for one chosen at random.
+	// Seed is that of the draws that follow the search's plan, or nil for one chosen at random.
 	Seed     *uint64 `json:"seed,omitempty"`
 	Shard    Shard   `json:"shard"`
 	FailFast bool    `json:"failFast,omitempty"`
@@ -44,9 +44,9 @@ type Shard struct {
 	Count uint64 `json:"count"`
 }
 
-// shardBlock is how many seeds in a row go to one shard. The search spreads the crash
-// points of a workload over as many, so they stay together.
-const shardBlock = 160
+// shardBlock is how many seeds in a row go to one shard. As many random draws share
+// a workload and its references, so they stay together.
+const shardBlock = 10
 
 // shardBits bounds the number of shards.
 const shardBits = 20

@@ -43,7 +43,7 @@ type process struct {
 	replies        chan worker.Reply
 	stdout, stderr output
 	// playing is the scenario that it last announced.
-	playing string
+	playing announcement
 	runs    int
 }
 
@@ -121,7 +121,7 @@ func (p *process) await(ctx context.Context) (worker.Reply, error) {
 			case reply.Suite != nil || reply.Result != nil:
 				return reply, nil
 			case reply.Playing != "":
-				p.playing = reply.Playing
+				p.playing = announcement{reply.Playing, reply.Seed}
 			}
 		case <-ticker.C:
 			if silence += pulse; residentBytes(p.command.Process.Pid) > p.options.MemoryBytes {
@@ -183,4 +183,10 @@ func excerpt(text []byte) []byte {
 func Self(args ...string) (Program, error) {
 	path, err := os.Executable()
 	return Program{Path: path, Args: args}, err
+}
+
+// announcement is a scenario that is about to be played, and the number that repeats its run.
+type announcement struct {
+	scenario string
+	seed     uint64
 }

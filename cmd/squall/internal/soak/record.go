@@ -1,8 +1,8 @@
 package soak
 
 import (
-	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -21,7 +21,6 @@ const (
 	mostGroups  = 200
 	otherCauses = "other causes"
 	mostSeeds   = 20
-	mostSamples = 500
 )
 
 // Record is all that a soak knows. It is the content of its folder's soak.json.
@@ -71,11 +70,8 @@ type Suite struct {
 	// Package is an import path, or empty for a built-in target.
 	Package string `json:"package,omitempty"`
 	// Runs are counted in the order of their seeds, so this is also where to go on from.
-	Runs       int                      `json:"runs"`
-	Reconciled bool                     `json:"reconciled"`
-	Complaint  string                   `json:"complaint,omitempty"`
-	AnyFired   bool                     `json:"anyFired"`
-	Samples    map[string]worker.Sample `json:"samples,omitempty"`
+	Runs int `json:"runs"`
+	worker.Proof
 }
 
 // Group is the runs of one suite that ended alike, and the smallest of them.
@@ -129,21 +125,23 @@ func countRuns(groups []*Group) int {
 	return runs
 }
 
-// add counts the next run of a suite, and returns the finding that it now stands for, if any.
-func (r *Record) add(index int, seed uint64, o outcome) (*Group, error) {
+// add counts the next run of a suite, and returns the findings that it now stands for.
+func (r *Record) add(index int, seed uint64, o outcome) (found []*Group, err error) {
 	r.tally(r.Suites[index], seed, o)
 	for _, warning := range o.Warnings {
 		join(&r.Warnings, index, seed, warning)
 	}
 	switch {
 	case o.Failure != nil:
-		g := join(&r.Findings, index, seed, o.Failure.Problem)
-		if g.Count == 1 {
-			g.File = r.fileFor("findings", g)
-		}
-		if g.Count == 1 || g.Settled && o.Failure.Steps+o.Failure.Faults < g.size() {
-			g.Shrunk, g.Settled = false, o.Hung // each try at shrinking a hang would cost the wait for it
-			return g, r.keep(g, seed, o)
+		for _, failure := range append([]worker.Failure{*o.Failure}, o.Also...) {
+			g := join(&r.Findings, index, seed, failure.Problem)
+			if g.Count == 1 {
+				g.File = r.fileFor("findings", g)
+			}
+			if o.Failure = &failure; g.Count == 1 || g.Settled && failure.Steps+failure.Faults < g.size() {
+				g.Shrunk, g.Settled = false, o.Hung // each try at shrinking a hang would cost the wait for it
+				found, err = append(found, g), errors.Join(err, r.keep(g, seed, o))
+			}
 		}
 	case o.Inconclusive != "":
 		reason, _, _ := strings.Cut(o.Inconclusive, "\n")
@@ -153,17 +151,17 @@ func (r *Record) add(index int, seed uint64, o outcome) (*Group, error) {
 			return nil, r.keep(g, seed, o)
 		}
 	}
-	return nil, nil
+	return found, err
 }
 
 func (r *Record) tally(suite *Suite, seed uint64, o outcome) {
 	suite.Runs++
-	suite.Reconciled, suite.AnyFired = suite.Reconciled || o.Reconciled, suite.AnyFired || len(o.Fired) > 0
-	suite.Complaint = cmp.Or(suite.Complaint, o.Complaint)
-	suite.addSamples(o.Samples)
+	suite.Add(o.Result)
 	r.SimulatedSeconds += o.Simulated.Seconds()
 	r.WorkersLost += o.workersLost
-	r.Add(o.untried())
+	if !o.fatal { // A worker that died did not say what fired.
+		r.Add(report.UntriedIn(o.Result))
+	}
 	for _, invariant := range o.Judged {
 		r.Judged[invariant]++
 	}
@@ -182,37 +180,6 @@ func (r *Record) tally(suite *Suite, seed uint64, o outcome) {
 	if o.Differed {
 		if r.Differed++; r.Differed <= mostSeeds {
 			r.DifferedSeeds = append(r.DifferedSeeds, seed)
-		}
-	}
-}
-
-// untried counts the run once for each line, however often it has that line.
-func (o outcome) untried() report.Untried {
-	var u report.Untried
-	for _, p := range o.Abstained {
-		u.Abstained = union(u.Abstained, report.Abstention{Invariant: p.Invariant, Reason: p.Message, Runs: 1})
-	}
-	for _, step := range o.Refused {
-		u.RefusedSteps = union(u.RefusedSteps, report.RefusedStep{Step: step, Runs: 1})
-	}
-	// A worker that died did not say what fired.
-	if len(o.Fired) == 0 && !o.fatal {
-		u.RunsWithoutFault = 1
-	}
-	return u
-}
-
-func (s *Suite) addSamples(samples map[string]worker.Sample) {
-	if s.Samples == nil {
-		s.Samples = map[string]worker.Sample{}
-	}
-	for name, sample := range samples {
-		switch before, known := s.Samples[name]; {
-		case before.Accepted, !known && len(s.Samples) >= mostSamples:
-		case sample.Accepted:
-			s.Samples[name] = sample
-		default:
-			s.Samples[name] = worker.Sample{Refusals: before.Refusals + sample.Refusals, Reason: cmp.Or(before.Reason, sample.Reason)}
 		}
 	}
 }

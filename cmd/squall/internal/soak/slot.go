@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"time"
 
+	"k8s.io/utils/ptr"
+
+	"github.com/squall/squall/internal/shrink"
 	"github.com/squall/squall/internal/words"
 	"github.com/squall/squall/internal/worker"
 	"github.com/squall/squall/scenarios"
@@ -14,8 +15,7 @@ import (
 
 const (
 	// workerLife is in runs. Whatever an operator leaks from one run to the next goes with its worker.
-	workerLife   = 500
-	shrinkBudget = 25 * time.Second
+	workerLife = 500
 )
 
 // outcome is a run's result, which is made up from the worker's death if it gave none.
@@ -31,7 +31,7 @@ type slot struct {
 	lane    *lane
 	process *process
 	// playing is the last scenario that any of its workers announced.
-	playing string
+	playing announcement
 }
 
 // turnTo makes the slot serve a suite.
@@ -114,7 +114,7 @@ func (s *slot) try(ctx context.Context, request worker.Request) (outcome, error)
 	second, diedAgain := errors.AsType[*death](err)
 	switch {
 	case diedAgain:
-		return fatalOutcome(telling(first, second, s.playing), s.playing, 2), nil
+		return fatalOutcome(telling(first, second, s.playing.scenario), s.playing, 2), nil
 	case err == nil && first.cause != "" && result.Failure == nil:
 		first.remark = "\n  it did not happen again in a new process: it may be a race, or need state that earlier runs left\n"
 		return fatalOutcome(first, s.playing, 1), nil
@@ -124,9 +124,10 @@ func (s *slot) try(ctx context.Context, request worker.Request) (outcome, error)
 	return outcome{Result: result, workersLost: 1}, err
 }
 
-func fatalOutcome(d *death, scenario string, workersLost int) outcome {
+func fatalOutcome(d *death, playing announcement, workersLost int) outcome {
+	scenario := playing.scenario
 	d = d.masked(scenario)
-	o := outcome{Result: worker.Result{Scenario: scenario}, fatal: true, workersLost: workersLost}
+	o := outcome{Result: worker.Result{Scenario: scenario, Seed: playing.seed}, fatal: true, workersLost: workersLost}
 	parsed, err := scenarios.Parse("", []byte(scenario))
 	if d.cause == "" || err != nil {
 		o.Inconclusive = d.Error()
@@ -160,26 +161,16 @@ func (s *slot) shrinkFromOutside(ctx context.Context, g Group) (best outcome) {
 	if err != nil {
 		return best
 	}
-	ctx, cancel := context.WithTimeout(ctx, shrinkBudget)
-	defer cancel()
-	for {
-		candidates := scenario.Simpler()
-		at := slices.IndexFunc(candidates, func(candidate scenarios.Scenario) bool {
-			if ctx.Err() != nil {
-				return false
+	shrink.Smallest(scenario, func(candidate scenarios.Scenario) (failed, more bool) {
+		o := s.play(ctx, candidate)
+		for _, f := range append(o.Also, ptr.Deref(o.Failure, worker.Failure{})) {
+			if f.Invariant == g.Invariant && f.Cause == g.Cause {
+				best, failed = o, true
+				best.Failure = &f
 			}
-			o := s.play(ctx, candidate)
-			same := o.Failure != nil && o.Failure.Invariant == g.Invariant && o.Failure.Cause == g.Cause
-			if same {
-				best = o
-			}
-			return same
-		})
-		if at < 0 {
-			break
 		}
-		scenario = candidates[at]
-	}
+		return failed, ctx.Err() == nil
+	})
 	if f := best.Failure; f != nil {
 		f.Story += fmt.Sprintf("\n  shrunk from %s to %s\n", sizeInWords(g.Failure), sizeInWords(*f))
 	}
@@ -193,7 +184,7 @@ func (s *slot) play(ctx context.Context, scenario scenarios.Scenario) outcome {
 	}
 	result, err := s.ask(ctx, worker.Request{Action: worker.Play, Scenario: string(text)})
 	if d, died := errors.AsType[*death](err); died {
-		return fatalOutcome(d, string(text), 1)
+		return fatalOutcome(d, announcement{scenario: string(text)}, 1)
 	}
 	return outcome{Result: result}
 }

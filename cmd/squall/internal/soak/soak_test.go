@@ -84,6 +84,7 @@ func TestEachSuiteGetsItsShareAndItsFindingReplays(t *testing.T) {
 	f := s.Findings[0]
 	assert.Equal(t, "pair.TestSubject/pair#2", f.Suite)
 	assert.Equal(t, 1, f.Faults)
+	assert.Contains(t, readText(f.Page), `class="verdict fail"`)
 	assert.Contains(t, s.String(), "shrunk from")
 	assert.Greater(t, countRuns(s.record.Findings), len(s.Findings), "repeats are counted in their group")
 	assert.Contains(t, s.String(), f.Replay)

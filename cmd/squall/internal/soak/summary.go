@@ -3,7 +3,6 @@ package soak
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -162,18 +161,8 @@ func (r *Record) whyUntested(index int) string {
 	case explained, r.Plan.FailFast && len(r.Findings) > 0:
 	case suite.Runs == 0:
 		return "no run was finished" + r.on(suite)
-	case !suite.Reconciled:
-		return fmt.Sprintf("the operator reconciled nothing in %s: %s", runs, cmp.Or(suite.Complaint,
-			"it never wrote in answer to the workload; check that set-up adds a controller, and that the samples are of a kind and namespace that it watches"))
-	case !suite.AnyFired:
-		return fmt.Sprintf("no fault fired in %s, so nothing was tested; allow more kinds in Suite.Faults, or more runs", runs)
 	default:
-		const tooOften = 3 // for faults to explain it
-		for _, name := range slices.Sorted(maps.Keys(suite.Samples)) {
-			if sample := suite.Samples[name]; sample.Refusals >= tooOften {
-				return fmt.Sprintf("the sample %s was never accepted in %s, so it was not tested: %s", name, runs, sample.Reason)
-			}
-		}
+		return suite.Gap(runs, true)
 	}
 	return ""
 }

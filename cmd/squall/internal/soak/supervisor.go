@@ -216,7 +216,7 @@ func (s *supervisor) dispatch(ctx context.Context) bool {
 		j.n = j.lane.issued
 		j.lane.issued++
 		// The place in each fifty moves, so that repeats meet every kind of seed.
-		request := worker.Request{Action: worker.Try, Seed: s.seed(j.n), Repeat: j.n%repeatEvery == j.n/repeatEvery%repeatEvery}
+		request := worker.Request{Action: worker.Try, Place: s.Plan.Shard.seed(0, j.n) + 1, Seed: s.seed(j.n), Repeat: j.n%repeatEvery == j.n/repeatEvery%repeatEvery}
 		work = func() (outcome, error) { return j.slot.try(ctx, request) }
 	} else {
 		return false
@@ -279,17 +279,23 @@ func (s *supervisor) count(l *lane, o outcome) error {
 	} else if l.wasted == hopeless {
 		s.progress.say("giving up%s: %d runs in a row cost a worker and proved nothing", s.record.on(l.Suite), hopeless)
 	}
-	found, err := s.record.add(l.index, s.seed(l.Runs), o)
-	if found == nil || err != nil {
+	found, err := s.record.add(l.index, cmp.Or(o.Seed, s.seed(l.Runs)), o)
+	if len(found) == 0 || err != nil {
 		return err
 	}
-	if !found.Settled {
-		s.toShrink = append(s.toShrink, found)
+	for _, g := range found {
+		if !g.Settled {
+			s.toShrink = append(s.toShrink, g)
+		}
 	}
-	if err := s.save(); err != nil || found.Count > 1 {
+	if err := s.save(); err != nil {
 		return err
 	}
-	s.progress.say("found with seed %d: %s: %s", found.Seed, found.Invariant, found.Message)
+	for _, g := range found {
+		if g.Count == 1 {
+			s.progress.say("found with seed %d: %s: %s", g.Seed, g.Invariant, g.Message)
+		}
+	}
 	return nil
 }
 
@@ -308,9 +314,9 @@ func (s *supervisor) finishShrinking(j job) error {
 
 func (s *supervisor) blame(j job) error {
 	if j.lane.Package == "" {
-		return fmt.Errorf("seed %d: %w", s.seed(j.n), j.err)
+		return fmt.Errorf("run %d: %w", j.n+1, j.err)
 	}
-	return fmt.Errorf("%s, seed %d: %w", j.lane.Suite, s.seed(j.n), j.err)
+	return fmt.Errorf("%s, run %d: %w", j.lane.Suite, j.n+1, j.err)
 }
 
 func (s *supervisor) save() error {

@@ -27,6 +27,7 @@ spec: {image: stream}
 `}
 )
 
+// The CRDs limit names, as they must for an operator that puts them in labels and in its children's names.
 const clusterCRD = `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -44,6 +45,10 @@ spec:
         openAPIV3Schema:
           type: object
           properties:
+            metadata:
+              type: object
+              properties:
+                name: {type: string, maxLength: 40, pattern: '^[a-z][-a-z0-9]*$'}
             spec:
               type: object
               required: [replicas]
@@ -76,6 +81,10 @@ spec:
         openAPIV3Schema:
           type: object
           properties:
+            metadata:
+              type: object
+              properties:
+                name: {type: string, maxLength: 40, pattern: '^[a-z][-a-z0-9]*$'}
             spec:
               type: object
               required: [image]

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/squall/squall/faults"
+	"github.com/squall/squall/internal/even"
 	"github.com/squall/squall/operator/api"
 	"github.com/squall/squall/scenarios"
-	"github.com/squall/squall/scenarios/internal/even"
 	"github.com/squall/squall/sim/trace"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/squall/squall/internal/even"
 	"github.com/squall/squall/operator/api"
 	"github.com/squall/squall/scenarios"
-	"github.com/squall/squall/scenarios/internal/even"
 )
 
 // draft is a scenario being drawn.

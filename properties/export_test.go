@@ -1,3 +1,0 @@
-package properties
-
-var IsKnown = isKnown

@@ -1,0 +1,85 @@
+package invariants
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/properties/internal/judge"
+	"github.com/squall/squall/sim/trace"
+)
+
+func TestSameOutcome(t *testing.T) {
+	const running = `{phase: Running, readyReplicas: 2, retries: 0, since: "2000-01-01T00:00:00Z"}`
+	reference := against(servedWidget(2, running, time.Minute))
+	failures := func(n int, reply trace.Reply) func(*tracetest.Builder, *unstructured.Unstructured) {
+		return func(b *tracetest.Builder, _ *unstructured.Unstructured) {
+			for range n {
+				b.Call(serviceCreate, reply)
+			}
+		}
+	}
+	failed := func(also ...func(*tracetest.Builder, *unstructured.Unstructured)) func(*tracetest.Builder) {
+		return servedWidget(2, "{phase: Failed}", pastEveryDeadline, also...)
+	}
+	resize := func(from, to string, wait time.Duration, moreSpecs ...string) func(*tracetest.Builder) {
+		return servedWidget(1, running, wait, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			claim := &corev1.PersistentVolumeClaim{ObjectMeta: tracetest.Meta("data-web-0", nil)}
+			claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse(from)}
+			b.Put("statefulset-controller", claim)
+			b.Put(trace.User, tracetest.Set(widget, "spec", "{size: 15}"))
+			for _, spec := range moreSpecs {
+				b.Put(trace.User, tracetest.Set(widget, "spec", spec))
+			}
+			claim.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse(to)
+			b.Put(theOperator, claim)
+		})
+	}
+	secret := func(value string, wait time.Duration) func(*tracetest.Builder) {
+		return servedWidget(2, running, wait, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			b.Put(theOperator, &corev1.ConfigMap{ObjectMeta: tracetest.Meta("web", widget), Data: map[string]string{"key": value}})
+		})
+	}
+	history := func(states string, wait time.Duration) func(*tracetest.Builder) {
+		return servedWidget(0, "{state: Released, history: "+states+"}", wait)
+	}
+	succeeded := against(history("[{state: Succeeded}]", time.Minute))
+	runTraceCases(t, "same-outcome", []traceCase{
+		{name: "lost reply taken for failure", references: reference, run: failed(failures(1, trace.Reply{Fault: "lost-reply"})), violation: "status.phase Failed, against Running without the faults"},
+		{name: "stale count", references: reference, run: servedWidget(2, `{phase: Running, readyReplicas: 1}`, pastEveryDeadline), violation: "status.readyReplicas 1, against 2"},
+		{name: "surplus child", references: reference, run: servedWidget(3, running, pastEveryDeadline), violation: "3 live pods, against 2"},
+		{name: "unfinished resize", references: against(resize("10Gi", "15Gi", time.Minute)), run: resize("10Gi", "10Gi", pastEveryDeadline), violation: "storage 10Gi, against 15Gi"},
+		{name: "edit taken back at once", references: against(resize("10Gi", "15Gi", time.Minute, "{size: 10}")), run: resize("10Gi", "10Gi", pastEveryDeadline, "{size: 10}")},
+		{name: "field that the edit does not move", references: against(resize("10Gi", "10Gi", time.Minute)), run: resize("15Gi", "15Gi", pastEveryDeadline)},
+		{name: "failure only in the history", references: succeeded, run: history("[{state: SchedulingFailure}]", pastEveryDeadline), violation: "SchedulingFailure"},
+		{name: "recovered from a failure", references: succeeded, run: history("[{state: Error}, {state: Succeeded}]", pastEveryDeadline)},
+		{name: "ran twice", references: reference, violation: "made 3 pods of one role", run: servedWidget(1, running, time.Minute, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			b.Delete(theOperator, createWorkers(b, widget, 1, 2)[0])
+			createWorkers(b, widget, 1, 2)
+		})},
+		{name: "may yet recover", references: reference, run: servedWidget(2, "{phase: Failed}", time.Minute), undecided: true},
+		{name: "counters and times", references: reference, run: servedWidget(2, `{phase: Running, readyReplicas: 2, retries: 4, since: "2000-01-01T00:09:00Z", lastError: x}`, time.Minute)},
+		{name: "over budget", abstention: "FaultBudget", references: reference, run: failed(failures(3, injected500))},
+		{name: "larger budget", rules: judge.Rules{FaultBudget: 3}, references: reference, run: failed(failures(3, injected500)), violation: "Failed"},
+		{name: "forbidden is final", abstention: "refused for good", references: reference, run: failed(failures(1, trace.Reply{Code: http.StatusForbidden, Fault: "forbid"}))},
+		{name: "long pause", abstention: "held the operator up", references: reference, run: failed(func(b *tracetest.Builder, _ *unstructured.Unstructured) {
+			b.Process(theOperator, trace.ProcessPaused)
+			b.Wait(5 * time.Minute)
+			b.Process(theOperator, trace.ProcessResumed)
+		})},
+		{name: "child's field", references: against(secret("a", time.Minute)), run: secret("b", pastEveryDeadline), violation: "configmaps/web has data.key b, against a"},
+		{name: "varies anyway", references: against(secret("a", time.Minute), secret("c", time.Minute)), run: secret("b", pastEveryDeadline)},
+		{name: "another writer's label, copied", run: secret("a", time.Minute), references: against(servedWidget(2, running, time.Minute, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			widget.SetLabels(map[string]string{"other": "1"})
+			b.Put("other-writer", widget)
+			b.Put(theOperator, &corev1.ConfigMap{ObjectMeta: tracetest.Meta("web", widget, "other", "1")})
+		}))},
+		{name: "embedded time", references: against(secret("at=946684800", time.Minute)), run: secret("at=946684807", pastEveryDeadline)},
+		{name: "ignored", rules: judge.Rules{IgnoreFields: []string{"data"}}, references: against(secret("a", time.Minute)), run: secret("b", pastEveryDeadline)},
+	})
+}
