@@ -72,6 +72,7 @@ func TestPatternsFailForTheReportedReason(t *testing.T) {
 		"budget-blocks-drain":            "poddisruptionbudgets/small never lets",
 		"relist-storm":                   "list nodes",
 		"optional-section-panics":        "nil pointer dereference",
+		"removed-field-stays":            "tolerations",
 	}
 	require.Len(t, patternDefects(), len(reasons))
 	for _, pattern := range patternDefects() {

@@ -130,8 +130,6 @@ func leaveSizeToAutoscaler(site WebsiteSpec, deployment *appsv1.DeploymentSpec) 
 	}
 }
 
-func copyTolerations(site WebsiteSpec, pod *corev1.PodSpec) { pod.Tolerations = site.Tolerations }
-
 func allAccessKinds() []client.Object {
 	return []client.Object{&corev1.ServiceAccount{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}}
 }

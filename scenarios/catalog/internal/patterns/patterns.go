@@ -47,6 +47,7 @@ var table = []pattern{
 	budgetBlocksDrain,
 	relistStorm,
 	optionalSectionPanics,
+	removedFieldStays,
 }
 
 // Targets returns one target for each pattern, named after its one defect.
