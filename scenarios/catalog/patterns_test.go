@@ -73,6 +73,7 @@ func TestPatternsFailForTheReportedReason(t *testing.T) {
 		"relist-storm":                   "list nodes",
 		"optional-section-panics":        "nil pointer dereference",
 		"removed-field-stays":            "tolerations",
+		"child-not-watched":              "roles/blog",
 	}
 	require.Len(t, patternDefects(), len(reasons))
 	for _, pattern := range patternDefects() {

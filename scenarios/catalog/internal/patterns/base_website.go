@@ -129,7 +129,3 @@ func leaveSizeToAutoscaler(site WebsiteSpec, deployment *appsv1.DeploymentSpec) 
 		deployment.Replicas = &site.Replicas
 	}
 }
-
-func allAccessKinds() []client.Object {
-	return []client.Object{&corev1.ServiceAccount{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}}
-}

@@ -48,6 +48,7 @@ var table = []pattern{
 	relistStorm,
 	optionalSectionPanics,
 	removedFieldStays,
+	childNotWatched,
 }
 
 // Targets returns one target for each pattern, named after its one defect.
