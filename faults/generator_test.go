@@ -85,7 +85,7 @@ func play(t *testing.T, seed uint64, faults ...Fault) *trace.Trace {
 }
 
 // outOfReach are the kinds for which the keeper has no site.
-var outOfReach = []string{ContainerExit, ChildDelete, ChildEdit}
+var outOfReach = []string{ContainerExit, ChildDelete, ChildEdit, Autoscale}
 
 func TestGeneratedFaults(t *testing.T) {
 	generator := Generator(play(t, 0), nil)

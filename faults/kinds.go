@@ -54,6 +54,7 @@ const (
 	NamespaceDeletion = "namespace-deletion"
 	ChildDelete       = "child-delete"
 	ChildEdit         = "child-edit"
+	Autoscale         = "autoscale"
 )
 
 const (
@@ -112,6 +113,7 @@ var table = []*kind{
 	&namespaceDeletion,
 	&childDelete,
 	&childEdit,
+	&autoscale,
 }
 
 // Kind describes one kind of fault.

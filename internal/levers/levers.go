@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -57,6 +58,9 @@ type Timeline interface {
 	Post(f func())
 }
 
+// Autoscaler is the writer that stands for the HorizontalPodAutoscaler controller.
+const Autoscaler = "horizontal-pod-autoscaler"
+
 // Objects is the API server with no wire, latency or fault in between. Reads
 // return shared objects; writes take ownership of theirs and are recorded under
 // actor. Writes need only Group and Resource in ref, and accept unstructured objects.
@@ -69,6 +73,8 @@ type Objects interface {
 	Create(actor string, ref trace.Ref, object trace.Object) (trace.Object, error)
 	Update(actor string, ref trace.Ref, subresource string, object trace.Object) (trace.Object, error)
 	Delete(actor string, ref trace.Ref, options metav1.DeleteOptions) error
+	// Scale reads a count of replicas through the scale subresource, and writes what to returns if that differs.
+	Scale(actor, namespace string, target autoscalingv2.CrossVersionObjectReference, to func(replicas int32) int32) error
 	// Evict asks the eviction subresource, which honours disruption budgets.
 	Evict(actor string, pod trace.Ref) error
 	Revision() int64

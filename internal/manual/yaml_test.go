@@ -20,6 +20,8 @@ func scenarioOf(t *testing.T, block string) string {
 		return "{apiVersion: squall/v1, kind: Scenario}\n---\n" + block
 	case strings.Contains(block, "kind: list-expiry"):
 		return read(t, stages+"paged-stage.yaml") + block
+	case strings.Contains(block, "kind: autoscale"):
+		return read(t, stages+"autoscaled-stage.yaml") + block
 	}
 	return read(t, stages+"stage.yaml") + block
 }
