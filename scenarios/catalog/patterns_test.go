@@ -74,6 +74,7 @@ func TestPatternsFailForTheReportedReason(t *testing.T) {
 		"optional-section-panics":        "nil pointer dereference",
 		"removed-field-stays":            "tolerations",
 		"child-not-watched":              "roles/blog",
+		"fights-autoscaler":              "undid the autoscaler's scaling of deployments/shop",
 	}
 	require.Len(t, patternDefects(), len(reasons))
 	for _, pattern := range patternDefects() {

@@ -33,7 +33,7 @@ func checkGoesQuiet(e *judge.Evidence) {
 		e.Violate(history.Where(loop.Call), []*trace.Event{h.Sent(loop), loop}, "%s repeated %s in a tight loop", h.Who(loop.Process), loop.Call)
 		return
 	}
-	if judgeRunaway(e) {
+	if judgeRunaway(e) || judgeTugOfWar(e) {
 		return
 	}
 	streaks := map[trace.Ref]*writeStreak{}

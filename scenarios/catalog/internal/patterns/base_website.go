@@ -123,9 +123,3 @@ func (r *websiteReconciler) ensure(ctx context.Context, site *Website, child cli
 	})
 	return err
 }
-
-func leaveSizeToAutoscaler(site WebsiteSpec, deployment *appsv1.DeploymentSpec) {
-	if site.Autoscaling == nil {
-		deployment.Replicas = &site.Replicas
-	}
-}

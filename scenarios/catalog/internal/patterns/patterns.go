@@ -49,6 +49,7 @@ var table = []pattern{
 	optionalSectionPanics,
 	removedFieldStays,
 	childNotWatched,
+	fightsAutoscaler,
 }
 
 // Targets returns one target for each pattern, named after its one defect.
