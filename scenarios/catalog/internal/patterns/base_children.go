@@ -2,6 +2,7 @@ package patterns
 
 import (
 	"context"
+	"errors"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -54,6 +55,19 @@ func memberTemplate(c *Cluster) corev1.PodTemplateSpec {
 func deleteExactly(ctx context.Context, c client.Client, o client.Object) error {
 	uid := o.GetUID()
 	return client.IgnoreNotFound(c.Delete(ctx, o, client.Preconditions{UID: &uid}))
+}
+
+// deleteUnwanted deletes a child that its owner no longer asks for. A deletion cannot be
+// taken back, so it first makes sure that the owner is not out of date.
+func deleteUnwanted(ctx context.Context, c client.Client, live client.Reader, owner, child client.Object) error {
+	current := owner.DeepCopyObject().(client.Object)
+	if err := live.Get(ctx, client.ObjectKeyFromObject(owner), current); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if current.GetUID() != owner.GetUID() || current.GetGeneration() != owner.GetGeneration() {
+		return errors.New("the cached owner is out of date")
+	}
+	return deleteExactly(ctx, c, child)
 }
 
 func syncDeployment(ctx context.Context, r *clusterReconciler, c *Cluster) (reconcile.Result, error) {

@@ -133,15 +133,6 @@ func (r *clusterReconciler) ensure(ctx context.Context, c *Cluster, child client
 	return err
 }
 
-// remove deletes a child that c no longer asks for. A deletion cannot be taken back,
-// so it first makes sure that c is not out of date.
 func (r *clusterReconciler) remove(ctx context.Context, c *Cluster, child client.Object) error {
-	current := &Cluster{}
-	if err := r.live.Get(ctx, client.ObjectKeyFromObject(c), current); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	if current.UID != c.UID || current.Generation != c.Generation {
-		return errors.New("the cached cluster is out of date")
-	}
-	return deleteExactly(ctx, r.Client, child)
+	return deleteUnwanted(ctx, r.Client, r.live, c, child)
 }

@@ -20,6 +20,7 @@ import (
 // websiteReconciler is the operator of a Website. A pattern replaces one of its parts.
 type websiteReconciler struct {
 	client.Client
+	live client.Reader
 
 	// access returns the kinds to watch, of those that give the servers their permissions.
 	access   func() []client.Object
@@ -31,7 +32,10 @@ type websiteReconciler struct {
 // websiteOperator runs the correct reconciler, as changed by vary.
 func websiteOperator(vary func(*websiteReconciler)) sim.Program {
 	return sim.Manager(scheme, func(mgr manager.Manager) error {
-		r := &websiteReconciler{Client: mgr.GetClient(), access: allAccessKinds, logLevel: levelOrDefault, tolerate: copyTolerations, size: leaveSizeToAutoscaler}
+		r := &websiteReconciler{
+			Client: mgr.GetClient(), live: mgr.GetAPIReader(),
+			access: allAccessKinds, logLevel: levelOrDefault, tolerate: copyTolerations, size: leaveSizeToAutoscaler,
+		}
 		vary(r)
 		b := builder.ControllerManagedBy(mgr).For(&Website{})
 		for _, kind := range append(r.access(), &appsv1.Deployment{}, &autoscalingv2.HorizontalPodAutoscaler{}) {
@@ -77,7 +81,7 @@ func (r *websiteReconciler) syncAutoscaler(ctx context.Context, site *Website) e
 		if err := r.Get(ctx, client.ObjectKeyFromObject(autoscaler), autoscaler); err != nil || !metav1.IsControlledBy(autoscaler, site) {
 			return client.IgnoreNotFound(err)
 		}
-		return deleteExactly(ctx, r.Client, autoscaler)
+		return deleteUnwanted(ctx, r.Client, r.live, site, autoscaler)
 	}
 	return r.ensure(ctx, site, autoscaler, func() {
 		autoscaler.Spec.ScaleTargetRef = autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: site.Name}
