@@ -15,7 +15,7 @@ CONFORMANCE ?=
 FIELD ?=
 
 .PHONY: demo build test test-exact test-newest test-race test-newest-go cross-build release-check
-.PHONY: api api-check vet lint conformance real-clients examples field manual replays soak bench
+.PHONY: api api-check vet lint conformance real-clients examples kubebuilder field manual replays soak bench
 
 demo: build
 	@printf '\n== 1. Search the Spark operator, with a reported defect switched on\n\n'
@@ -81,6 +81,9 @@ examples:
 	go -C examples/kuberay test -vet=off ./...
 	$(QUICK) go -C examples/kueue test -vet=off ./...
 	go -C examples/field test -vet=off ./... -squall.runs=10
+
+kubebuilder:
+	scripts/kubebuilder-check.sh
 
 field:
 	scripts/field.sh $(FIELD)

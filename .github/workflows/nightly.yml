@@ -93,6 +93,7 @@ jobs:
           - command: make release-check
           - command: make replays
           - command: make field
+          - command: make kubebuilder
           - command: make real-clients
             conda: true
           - command: make bench

@@ -40,6 +40,7 @@ func execute(t *testing.T, args []string, stdout, stderr io.Writer) status.Code 
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.AddCommand(
+		initCommand(),
 		listCommand(),
 		reproCommand(t),
 		runCommand(t),

@@ -20,7 +20,7 @@ type command struct {
 var (
 	program = regexp.MustCompile(`^(\w+=\S+ +)*((squall|bin/squall|go|make|kubectl|docker|git|jq|curl|helm|sh|bash|eval|export|cd|micromamba) |\./\w\S*\.sh|\.ci/run$)`)
 	// mention matches a span that only names a command, or one of its flags.
-	mention = regexp.MustCompile(`^(squall (repro|run( --[a-z]+)?|soak|report|serve|test)|go (test|install|get|vet)( -[a-z]+)?|kubectl [a-z]+)$`)
+	mention = regexp.MustCompile(`^(squall (repro|run( --[a-z]+)?|soak|report|serve|test|init( \[DIR\])?)|go (test|install|get|vet)( -[a-z]+)?|kubectl [a-z]+)$`)
 	comment = regexp.MustCompile(`(^|\s+)# .*`)
 )
 
