@@ -11,6 +11,7 @@ import (
 
 	"github.com/squall/squall/internal/atomicfile"
 	"github.com/squall/squall/internal/exact"
+	"github.com/squall/squall/internal/rbac"
 	"github.com/squall/squall/internal/words"
 	"github.com/squall/squall/internal/worker"
 	"github.com/squall/squall/properties/internal/judge"
@@ -59,6 +60,8 @@ func Verify(t *testing.T, suite Suite) error {
 	case err != nil:
 	case play.IsolatedChild():
 		return c.player.PlayIsolated(t, id.String())
+	case *snapshotFlag != "":
+		err = c.saveSnapshot(*snapshotFlag)
 	case *replayFlag != "":
 		err = c.replayOnly(*replayFlag)
 	default:
@@ -76,8 +79,9 @@ type check struct {
 	id     suiteID
 	folder string
 	// known are the bugs that saved scenarios mark as not fixed yet.
-	known map[judge.Identity]bool
-	tally tally.Tally
+	known       map[judge.Identity]bool
+	tally       tally.Tally
+	permissions rbac.Usage
 	// failures has a story for each finding, and for each reason why runs proved nothing.
 	failures []error
 	// stopped is set once more runs would tell nothing, or could not be trusted.
@@ -132,6 +136,7 @@ func (c *check) searchPlan(runs uint64) error {
 		return err
 	}
 	c.tally.Progress, c.tally.Planned, c.tally.UnchangedFields, c.tally.Exact = progress, progress.Planned, progress.Unchanged, exact.Enabled()
+	c.tally.UnusedPermissions = c.permissions.Unused()
 	for _, note := range progress.Notes {
 		c.tally.Note(note)
 	}
@@ -149,6 +154,7 @@ func (c *check) consider(o play.Outcome, number uint64, file string) {
 	if file == "" || *replayFlag != "" {
 		c.tally.Add(number, result)
 	}
+	c.permissions.Add(o.Trace)
 	c.saveUnconfirmed(o)
 	for _, v := range o.Distinct() {
 		problem := worker.Problem{Invariant: v.Invariant, Cause: v.Cause, Message: v.Message}

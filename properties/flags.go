@@ -27,6 +27,9 @@ var (
 	backendFlag  = flag.String("squall.backend", "sim", "with -squall.replay: sim, or envtest for a real API server")
 	deadlineFlag = flag.Duration("squall.deadline", 0, "the time to recover after healing, in place of Rules.Deadline: shorten it to replay in real time")
 	isolateFlag  = flag.Bool("squall.isolate", false, "play each run in a process of its own, for operators with global state")
+
+	snapshotFlag        = flag.String("squall.snapshot", "", "save the settled cluster under this `name`, for later releases to start from, and do nothing else")
+	snapshotSecretsFlag = flag.Bool("squall.secrets", false, "with -squall.snapshot: keep the values of Secrets")
 )
 
 // withFlags returns the suite as the flags change it.

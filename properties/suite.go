@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,11 +14,18 @@ import (
 
 // Suite is an operator and how to test it. The first three fields are enough.
 type Suite struct {
-	// CRDs are files or folders of CustomResourceDefinitions.
-	CRDs     []string
+	// Deploy is what installs the operator: kustomizations, Helm charts or plain manifests.
+	// See [sim.Options.Deploy].
+	Deploy   []string
 	Workload scenarios.Workload
-	// Operator is built by [sim.Manager] or [sim.Client].
+	// Operator is built by [sim.Main], [sim.Manager] or [sim.Client].
 	Operator sim.Program
+
+	// CRDs are files or folders of CustomResourceDefinitions, beside any in Deploy.
+	CRDs []string
+	// ServiceAccount, as namespace/name, is whose roles bind the operator where Deploy
+	// does not say. With neither, nothing is enforced.
+	ServiceAccount string
 	// Replicas of Operator. Above 1, a manager uses leader election.
 	Replicas int
 
@@ -45,11 +53,12 @@ type Suite struct {
 func (s Suite) world() (sim.Options, error) {
 	world := s.World
 	world.CRDs = slices.Concat(s.CRDs, s.World.CRDs)
+	world.Deploy, world.ServiceAccount = slices.Concat(s.Deploy, s.World.Deploy), cmp.Or(s.ServiceAccount, s.World.ServiceAccount)
 	if s.Operator != nil {
 		world.Operators = slices.Concat([]sim.Operator{{Program: s.Operator, Replicas: s.Replicas}}, s.World.Operators)
 	}
 	if len(world.Operators) == 0 {
-		return world, errors.New("the suite has no operator: set Suite.Operator with sim.Manager or sim.Client")
+		return world, errors.New("the suite has no operator: set Suite.Operator with sim.Main, sim.Manager or sim.Client")
 	}
 	if slices.Contains(s.Tolerate, "") {
 		return world, errors.New("the list in Suite.Tolerate has an empty text, which would accept everything")

@@ -138,7 +138,9 @@ func decode(file string, root *yaml.Node, others []source) (Scenario, error) {
 	}
 	steps := manifest.Child(root, "steps")
 	if steps == nil {
-		s.Steps = applyAll(s.Manifests)
+		if !s.Restore {
+			s.Steps = applyAll(s.Manifests)
+		}
 		return s, nil
 	}
 	err := s.readPatches(file, steps)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/internal/samples"
+	"github.com/squall/squall/internal/snapshot"
 	"github.com/squall/squall/internal/suggest"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
@@ -45,6 +46,11 @@ func (s Scenario) Play(w *sim.World, actions map[string]Action) error {
 	}
 	p := &player{Scenario: s, world: w, levers: levers.Of(w), actions: actions, named: s.names()}
 	p.levers.Record(&trace.Event{Type: trace.Phase, Name: trace.PhaseWorkload})
+	if s.Restore {
+		if err := snapshot.Restore(w, s.Manifests); err != nil {
+			return s.origins.Place(err)
+		}
+	}
 	var heals []func()
 	var hold time.Duration
 	for _, fault := range s.Faults {

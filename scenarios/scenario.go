@@ -41,6 +41,10 @@ type Scenario struct {
 	// Finding is the failure that the scenario was saved for, if any.
 	Finding *Finding `yaml:"finding,omitempty"`
 
+	// Restore makes the manifests a saved cluster, such as `kubectl get -o yaml` prints. They
+	// are put in place as they are, UIDs and statuses included, before the operators meet them.
+	Restore bool `yaml:"restore,omitempty"`
+
 	Seed   uint64         `yaml:"seed"`
 	Steps  []Step         `yaml:"steps"`
 	Faults []faults.Fault `yaml:"faults,omitempty"`

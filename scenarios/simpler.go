@@ -15,7 +15,7 @@ func (s Scenario) pruned() Scenario {
 	for _, step := range s.Steps {
 		used[named.get(step.object())] = true
 	}
-	s.Manifests = slices.DeleteFunc(slices.Clone(s.Manifests), func(object *unstructured.Unstructured) bool { return !used[object] })
+	s.Manifests = slices.DeleteFunc(slices.Clone(s.Manifests), func(object *unstructured.Unstructured) bool { return !used[object] && !s.Restore })
 	return s
 }
 
@@ -63,6 +63,9 @@ func (s Scenario) withFewerFields() (simpler []Scenario) {
 			c.Steps = slices.Clone(s.Steps)
 			c.Steps[i].Patch, simpler = patch, append(simpler, c)
 		}
+	}
+	if s.Restore { // with a field less, the cluster might be one that could never have been
+		return simpler
 	}
 	for i, object := range s.Manifests {
 		spec, _ := object.Object["spec"].(map[string]any)

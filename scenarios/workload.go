@@ -70,7 +70,10 @@ func (w Workload) Generator(world sim.Options) (*rapid.Generator[Scenario], erro
 	if w.Scenarios != nil {
 		return w.Scenarios, nil
 	}
-	set, err := samples.Read(samples.Input{Paths: w.Paths, YAML: w.YAML, CRDPaths: slices.Concat(world.CRDs, world.Install), CRDYAML: world.InstallYAML})
+	set, err := samples.Read(samples.Input{
+		Paths: w.Paths, YAML: w.YAML, CRDPaths: slices.Concat(world.CRDs, world.Install), CRDYAML: world.InstallYAML,
+		Deploy: world.Deploy, HelmValues: world.HelmValues,
+	})
 	if err != nil {
 		return nil, err
 	}

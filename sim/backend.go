@@ -3,6 +3,7 @@ package sim
 import (
 	"net/http"
 	"time"
+	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,6 +19,7 @@ type apiServer interface {
 	cluster.API
 	Evict(actor string, pod trace.Ref) error
 	CheckFields(object *unstructured.Unstructured) error
+	Restore(actor string, ref trace.Ref, object trace.Object) error
 	Revision() int64
 	AdvanceRevision()
 	Compact()
@@ -61,6 +63,10 @@ func (s realServer) serve(request *apiserver.Request, sent *http.Request, body [
 		return reply, nil
 	}
 	return reply, &feed{watch, 0, &watch.OnReady}
+}
+
+func (realServer) Restore(string, trace.Ref, trace.Object) error {
+	return errors.New("a real API server gives each object a new UID, so a saved cluster cannot be restored on it")
 }
 
 // connectServer returns once the server's first writes have been recorded.

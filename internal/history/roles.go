@@ -10,6 +10,9 @@ import (
 // OtherWriter is the controller that faults bring in to race the operator.
 const OtherWriter = "other-writer"
 
+// PreviousRelease is the writer of what an operator had made in a cluster that is restored.
+const PreviousRelease = "previous-release"
+
 // FaultMark starts the labels, annotations and finalizers that faults leave on objects for a while.
 const FaultMark = "faults.squall.test/"
 
@@ -45,7 +48,7 @@ func (h *History) IsOutsider(writer string) bool {
 // IsProgram reports whether a writer is an operator or a container's program.
 func (h *History) IsProgram(writer string) bool {
 	role := h.Role(writer)
-	return role == trace.RoleOperator || role == trace.RoleContainer
+	return role == trace.RoleOperator || role == trace.RoleContainer || writer == PreviousRelease
 }
 
 // Who names a process in a sentence.

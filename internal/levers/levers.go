@@ -72,6 +72,8 @@ type Objects interface {
 	CheckFields(object *unstructured.Unstructured) error
 	Create(actor string, ref trace.Ref, object trace.Object) (trace.Object, error)
 	Update(actor string, ref trace.Ref, subresource string, object trace.Object) (trace.Object, error)
+	// Restore stores an object as it is, UID and status included, in place of any namesake.
+	Restore(actor string, ref trace.Ref, object trace.Object) error
 	Delete(actor string, ref trace.Ref, options metav1.DeleteOptions) error
 	// Scale reads a count of replicas through the scale subresource, and writes what to returns if that differs.
 	Scale(actor, namespace string, target autoscalingv2.CrossVersionObjectReference, to func(replicas int32) int32) error

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -23,8 +24,9 @@ import (
 
 // Input names the samples, and the manifests among which their CRDs are.
 type Input struct {
-	Paths, YAML       []string
-	CRDPaths, CRDYAML []string
+	Paths, YAML        []string
+	CRDPaths, CRDYAML  []string
+	Deploy, HelmValues []string
 }
 
 // Set is the samples, sorted by the part that they play.
@@ -62,6 +64,20 @@ func Read(in Input) (*Set, error) {
 	installed, err := ReadAll(in.CRDPaths, in.CRDYAML, "InstallYAML")
 	if err != nil {
 		return nil, err
+	}
+	deployed, err := manifest.Deployed(in.Deploy, in.HelmValues)
+	if err != nil {
+		return nil, err
+	}
+	for _, source := range deployed {
+		more, err := source.Documents()
+		if err != nil {
+			return nil, err
+		}
+		// A chart may draw random values, which would make the digest differ each time.
+		installed = append(slices.DeleteFunc(more, func(d manifest.Document) bool {
+			return d.Object.GetKind() == "Secret" || strings.HasSuffix(d.Object.GetKind(), "WebhookConfiguration")
+		}), installed...)
 	}
 	set := &Set{Origins: &Origins{}, Digest: digest(slices.Concat(documents, installed)), byName: map[string][]*Sample{}}
 	set.sort(documents)

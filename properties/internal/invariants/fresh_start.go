@@ -14,6 +14,9 @@ import (
 // freshStart applies the objects that a workload leaves, as it leaves them, to an empty
 // cluster. It applies to a run with edits and no fault: one with faults is held to that.
 var freshStart = &judge.Reference{Name: "fresh-start", Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
+	if s.Restore {
+		return withoutRestoring(s)
+	}
 	if len(s.Faults) > 0 || !slices.ContainsFunc(s.Steps, func(step scenarios.Step) bool { return step.Edit != "" }) {
 		return s, false
 	}
@@ -57,6 +60,10 @@ func manifestNamed(s scenarios.Scenario, name string) (found *unstructured.Unstr
 }
 
 func checkFreshStart(e *judge.Evidence) {
+	if start := takeover(e.History()); start != nil {
+		checkUpgrade(e, start)
+		return
+	}
 	pairs := e.Survivors(freshStart)
 	for _, pair := range pairs {
 		edits := pair.Edits()

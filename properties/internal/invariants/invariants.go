@@ -8,6 +8,8 @@ import (
 // All returns the built-in invariants, the most telling first.
 func All() []judge.Invariant {
 	return []judge.Invariant{
+		{Name: "permitted", Check: checkPermitted, Harmful: true,
+			Summary: "The operator's own roles allow every request that it needs."},
 		{Name: "no-crash", Check: checkNoCrash, Harmful: true,
 			Summary: "No process panics or deadlocks, and no operator exits unexpectedly."},
 		{Name: "retry-after", Check: checkRetryAfter,

@@ -35,6 +35,11 @@ func diagnoseStart(t *trace.Trace) error {
 
 // diagnoseSetUp names a missing CRD or scheme entry in a run with no faults.
 func diagnoseSetUp(t *trace.Trace) error {
+	for event := range t.Of(trace.Response) {
+		if len(event.Reply.Denied) > 0 {
+			return nil // a missing permission has the same symptoms, and is a finding
+		}
+	}
 	// This is all there is to go on if the test has given controller-runtime a logger of its own.
 	for event := range t.Of(trace.Process) {
 		if event.Name == trace.ProcessExited && t.Role(event.Process) == trace.RoleOperator && strings.Contains(event.Message, "caches to sync") {

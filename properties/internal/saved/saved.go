@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -50,8 +51,25 @@ func WriteUnconfirmed(folder string, scenario scenarios.Scenario) (string, error
 	return writeAs(filepath.Join(folder, "unconfirmed"), scenario.Finding.Invariant+"-"+scenario.Finding.ID, text)
 }
 
+// WriteSnapshot never replaces a file, since the release that saved it cannot be had again.
+func WriteSnapshot(folder, name string, scenario scenarios.Scenario) (string, error) {
+	text, err := scenario.YAML()
+	if err != nil {
+		return "", err
+	}
+	name = "snapshot-" + name
+	if _, err := os.Stat(pathOf(folder, name)); err == nil {
+		return "", fmt.Errorf("%s is there already: delete it, or choose another name", pathOf(folder, name))
+	}
+	return writeAs(folder, name, text)
+}
+
+func pathOf(folder, name string) string {
+	return filepath.Join(folder, unsafeInFileName.ReplaceAllString(name, "_")+".yaml")
+}
+
 func writeAs(folder, name string, text []byte) (string, error) {
-	path := filepath.Join(folder, unsafeInFileName.ReplaceAllString(name, "_")+".yaml")
+	path := pathOf(folder, name)
 	return path, atomicfile.WriteBytes(path, text)
 }
 

@@ -41,6 +41,7 @@ type Search struct {
 // New reads a workload's samples. It plays nothing.
 func New(player *play.Player, workload scenarios.Workload, kinds []string) (*Search, error) {
 	in := samples.Input{CRDPaths: slices.Concat(player.World.CRDs, player.World.Install), CRDYAML: player.World.InstallYAML}
+	in.Deploy, in.HelmValues = player.World.Deploy, player.World.HelmValues
 	if workload.Scenarios == nil {
 		in.Paths, in.YAML = workload.Paths, workload.YAML
 	}

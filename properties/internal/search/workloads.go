@@ -58,6 +58,18 @@ func (s *Search) subjectOf(sample *samples.Sample, version *unstructured.Unstruc
 	return subject{sample, created.Steps[len(created.Steps)-1].Apply, created}
 }
 
+// Everything applies all the samples.
+func (s *Search) Everything() scenarios.Scenario {
+	all := scenarios.Scenario{Seed: planSeed}
+	for _, d := range s.samples.Supporting {
+		all = applying(all, d.Object)
+	}
+	for _, sample := range s.samples.Subjects {
+		all = applying(all, sample.Object)
+	}
+	return all
+}
+
 // applying adds an object that the scenario lacks.
 func applying(s scenarios.Scenario, object *unstructured.Unstructured) scenarios.Scenario {
 	name := scenarios.NameOf(object)

@@ -29,9 +29,10 @@ type Summary struct {
 	InconclusiveRuns []*Finding `json:"inconclusiveRuns"`
 	Warnings         []*Finding `json:"warnings"`
 	// Untested says why suites proved nothing, or could not run.
-	Untested        []string `json:"untested"`
-	UnchangedFields []string `json:"unchangedFields"`
-	Notes           []string `json:"notes"`
+	Untested          []string `json:"untested"`
+	UnchangedFields   []string `json:"unchangedFields"`
+	UnusedPermissions []string `json:"unusedPermissions"`
+	Notes             []string `json:"notes"`
 	report.Untried
 }
 
@@ -70,6 +71,7 @@ func (s Summary) Write(path, suite string) error {
 		none := []*Finding{}
 		all.byPath = map[string]*Summary{path: {
 			Seed: s.Seed, Exact: s.Exact, Findings: none, Known: none, InconclusiveRuns: none, Warnings: none, Untested: []string{}, UnchangedFields: []string{}, Notes: []string{},
+			UnusedPermissions: []string{},
 		}}
 	}
 	sum := all.byPath[path]
@@ -92,6 +94,7 @@ func (s *Summary) add(more Summary) {
 	s.InconclusiveRuns, s.Warnings = append(s.InconclusiveRuns, more.InconclusiveRuns...), append(s.Warnings, more.Warnings...)
 	s.Untested, s.Notes = append(s.Untested, more.Untested...), append(s.Notes, more.Notes...)
 	s.UnchangedFields = append(s.UnchangedFields, more.UnchangedFields...)
+	s.UnusedPermissions = append(s.UnusedPermissions, more.UnusedPermissions...)
 	s.Untried.Add(more.Untried)
 	switch s.Untried = s.Sorted(); {
 	case len(s.Findings) > 0:

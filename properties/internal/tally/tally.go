@@ -74,6 +74,9 @@ func (t *Tally) String() string {
 	if left := t.Progress.Unchanged; len(left) > 0 {
 		lines = append(lines, fmt.Sprintf("%s never changed: %s", words.Count(len(left), "spec field"), words.Some(left, shownOfEach)))
 	}
+	if unused := t.UnusedPermissions; len(unused) > 0 {
+		lines = append(lines, "permissions that no run used:\n  "+strings.Join(unused, "\n  "))
+	}
 	for _, known := range t.Known {
 		lines = append(lines, fmt.Sprintf("known bug, hit in %s: %s: %s", words.Count(known.Count, "run"), known.Invariant, known.Message))
 	}

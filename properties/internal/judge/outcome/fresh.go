@@ -21,7 +21,7 @@ func (p Pair) FromFresh(ignored func(path string) bool) (d *Difference, traced b
 	old, current := p.editedValues()
 	var untraced *Difference
 	for _, child := range p.Family() {
-		if !child.Active(end) || !p.Run.IsOperator(child.Maker()) || child.Resource == "persistentvolumeclaims" {
+		if !child.Active(end) || !p.Run.IsOperator(child.Maker()) && child.Maker() != history.PreviousRelease || child.Resource == "persistentvolumeclaims" {
 			continue
 		}
 		of := func(r Side) fields.Fields { return r.configurationOf(child.Ref) }
