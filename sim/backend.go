@@ -1,9 +1,9 @@
 package sim
 
 import (
+	"errors"
 	"net/http"
 	"time"
-	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -118,10 +119,12 @@ func runOnce(t *testing.T, options Options, installs installs, body func(*testin
 func (w *World) inBubble(t *testing.T, live func(*testing.T)) bool {
 	ended := make(chan struct{})
 	failed := true
+	var abandoned atomic.Bool
 	go func() {
 		defer close(ended)
 		defer func() {
-			if r := recover(); r != nil {
+			// Should an abandoned run come back to life, it finds its driver locked out: a deadlock.
+			if r := recover(); r != nil && !abandoned.Load() {
 				if !strings.Contains(fmt.Sprint(r), "blocked goroutines remain") {
 					panic(r)
 				}
@@ -137,6 +140,7 @@ func (w *World) inBubble(t *testing.T, live func(*testing.T)) bool {
 		failed = false
 	}()
 	if !w.watch(ended) {
+		abandoned.Store(true)
 		return false
 	}
 	if failed {
