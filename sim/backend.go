@@ -3,6 +3,7 @@ package sim
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,7 +75,8 @@ func (w *World) connectServer(crds []*apiserver.CRD) error {
 	if w.real == nil {
 		w.server = simulatedServer{apiserver.New(apiserver.Options{
 			Now: time.Now, Seed: w.options.Seed, CRDs: crds, EagerManagedFields: w.options.ManagedFields,
-			OnWrite: w.onWrite, OnUnmodelled: w.unmodelled, OnNote: w.note, CallWebhook: w.callWebhook,
+			ServiceAccounts: !slices.Contains(w.options.Disable, cluster.ServiceAccountPart),
+			OnWrite:         w.onWrite, OnUnmodelled: w.unmodelled, OnNote: w.note, CallWebhook: w.callWebhook,
 			CanExec: w.canExec, ReadLog: w.readLog,
 		})}
 		return nil

@@ -31,6 +31,24 @@ func (h host) After(d time.Duration, f func()) (cancel func()) {
 	return h.chores.Add(h.elapsed()+d, f)
 }
 
+// Periodic lets each piece of periodic work come due once while the world settles.
+// Its next turn waits for the end of that, or a busy schedule would never allow one.
+func (h host) Periodic(d time.Duration, f func()) (cancel func()) {
+	asked, cancelled := h.elapsed(), false
+	var run func()
+	run = func() {
+		switch s := h.settling; {
+		case cancelled:
+		case s != nil && asked > s.since:
+			s.held = append(s.held, run)
+		default:
+			h.After(0, f)
+		}
+	}
+	h.after(d, run)
+	return func() { cancelled = true }
+}
+
 func (h host) Obstacle(stage levers.Stage, pod *corev1.Pod, container string) bool {
 	if isBroken(stage, pod, container) {
 		return true

@@ -97,9 +97,8 @@ func (x *exchange) send() {
 		x.call.ContentType = x.http.Header.Get("Content-Type")
 	}
 	w.record(x.event(trace.Request))
-	// An empty answer would look like a Service with nothing behind it.
-	if resource := x.call.Resource; (resource == "endpoints" || resource == "endpointslices") && !x.call.Mutates() && x.process.role != trace.RoleClient {
-		w.unmodelled("the controller that fills " + resource)
+	if !x.call.Mutates() {
+		w.cluster.Demand(x.call.Ref)
 	}
 	for _, intercept := range w.hooks.interceptors {
 		if fault := intercept(x.call); fault != nil {

@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -103,10 +102,6 @@ func TestWhatCannotBeAnsweredIsNamed(t *testing.T) {
 		<-ctx.Done()
 		return nil
 	}
-	readEndpoints := func(ctx context.Context, p *sim.Process) error {
-		_, err := clientset(p).DiscoveryV1().EndpointSlices("").List(ctx, metav1.ListOptions{})
-		return err
-	}
 	upgrade := func(_ context.Context, p *sim.Process) error {
 		_, err := p.Config().Proxy(httptest.NewRequest(http.MethodPost, "/api/v1/namespaces/default/pods/a/exec", nil))
 		return err
@@ -114,7 +109,6 @@ func TestWhatCannotBeAnsweredIsNamed(t *testing.T) {
 	for want, program := range map[string]sim.Program{
 		"prometheus.monitoring.svc": fetch("http://prometheus.monitoring.svc"),
 		"timer.vendor.invalid":      fromATimer,
-		"endpointslices":            readEndpoints,
 		"(exec)":                    upgrade,
 	} {
 		assert.Contains(t, strings.Join(run(t, with(program), time.Second).Inconclusive(), ""), want)

@@ -33,11 +33,24 @@ const (
 // [World.Advance] to reach work that is due later than that.
 func (w *World) Settle() error { return w.settleWithin(settleLimit) }
 
+// settling holds back the periodic work of the cluster that was asked for since it began.
+type settling struct {
+	since time.Duration
+	held  []func()
+}
+
 func (w *World) settleWithin(limit time.Duration) error {
 	begin := w.elapsed()
 	// Rest takes a quiet period to show, which a short limit must not cut off.
 	limit = max(limit, 2*w.options.quiet())
 	deadline := begin + limit
+	w.settling = &settling{since: begin}
+	defer func() {
+		for _, run := range w.settling.held {
+			w.after(0, run)
+		}
+		w.settling = nil
+	}()
 	for !w.cutShort {
 		calm := w.activity.calmAt(begin, w.options.quiet())
 		if due, ok := w.chores.Next(); ok && due < deadline {

@@ -64,6 +64,8 @@ type World struct {
 	wire     wire
 	network  *network.Network
 	activity activity
+	// settling is nil unless the world is in the middle of that.
+	settling *settling
 	hooks    hooks
 	// execs stand in for commands in pods, and programs for os/exec.
 	execs, programs *commands

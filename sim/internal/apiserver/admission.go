@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -83,12 +85,44 @@ func (w *write) admitBuiltIn(object, old trace.Object) error {
 	}
 	var err error
 	if pod, ok := object.(*corev1.Pod); ok && old == nil && w.server.options.ServiceAccounts {
-		err = kinds.AdmitServiceAccount(pod, w.server)
+		err = kinds.AdmitServiceAccount(pod, w.server, w.presumesAccount)
 	}
 	if err = cmp.Or(err, w.res.Admit(object, old, w.server)); err != nil {
 		return w.forbidden(object, err)
 	}
 	return nil
+}
+
+// presumesAccount is true of a name that a custom resource's spec gives. Samples often
+// name an account that their user is to supply, and the operator is not at fault for that.
+func (w *write) presumesAccount(name string) bool {
+	s := w.server
+	for _, res := range s.catalog.ordered {
+		if res.custom == nil {
+			continue
+		}
+		collection := res.ref("", "")
+		if res.Namespaced {
+			collection.Namespace = w.namespace
+		}
+		if slices.ContainsFunc(s.List(collection), func(o trace.Object) bool { return mentions(content(o)["spec"], name) }) {
+			if s.options.OnNote != nil {
+				s.options.OnNote(fmt.Sprintf("the ServiceAccount %s/%s is named by one of the %s, and is taken to exist; a real cluster refuses its pods until it does", w.namespace, name, res.Resource))
+			}
+			return true
+		}
+	}
+	return false
+}
+
+func mentions(value any, text string) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return mentions(slices.Collect(maps.Values(value)), text)
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return mentions(item, text) })
+	}
+	return value == text
 }
 
 // mutateWhole calls the mutating webhooks. What they add, such as a sidecar, goes

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 	admissionv1 "k8s.io/api/admission/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -34,6 +35,8 @@ func (x *exchange) create() (*Response, error) {
 		object, err = nil, w.bind(object.(*corev1.Binding))
 	case x.Subresource == "eviction":
 		object, err = nil, w.evict(object.(*policyv1.Eviction))
+	case x.Subresource == "token":
+		object, err = w.issueToken(object.(*authenticationv1.TokenRequest))
 	case x.res.answer != nil:
 		object, err = x.res.answer(w, object)
 	default:
@@ -49,7 +52,7 @@ func (x *exchange) create() (*Response, error) {
 	if object == nil {
 		return x.format.statusResponse(&metav1.Status{TypeMeta: statusType, Status: metav1.StatusSuccess, Code: http.StatusCreated}), nil
 	}
-	return x.show(http.StatusCreated, newEntry(x.res, object), false)
+	return x.show(http.StatusCreated, newEntry(x.form, object), false)
 }
 
 // createSent creates a whole object that a client sent.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -95,6 +96,19 @@ func (s *Server) Evict(actor string, pod trace.Ref) error {
 	return w.evict(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}})
 }
 
+// ProgramOf names the real program that an in-process writer is a part of. That is its field manager.
+func ProgramOf(actor string) string {
+	switch actor[strings.LastIndexByte(actor, '-')+1:] {
+	case "scheduler":
+		return "kube-scheduler"
+	case "provisioner":
+		return "csi-provisioner"
+	case "controller", "collector", "binder", "publisher":
+		return "kube-controller-manager"
+	}
+	return actor
+}
+
 func objectOf(e *entry, err error) (trace.Object, error) {
 	if err != nil {
 		return nil, err
@@ -125,7 +139,7 @@ func (s *Server) directWrite(actor string, ref trace.Ref, subresource string, ob
 	if d.err != nil {
 		return nil, nil, nil, res.unreadable(d.err)
 	}
-	w := &write{server: s, actor: actor, manager: cmp.Or(s.options.Managers[actor], actor), res: res, name: object.GetName(), subresource: subresource}
+	w := &write{server: s, actor: actor, manager: ProgramOf(actor), res: res, name: object.GetName(), subresource: subresource}
 	if res.Namespaced {
 		w.namespace = cmp.Or(object.GetNamespace(), ref.Namespace, metav1.NamespaceDefault)
 	}

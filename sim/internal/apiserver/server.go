@@ -45,8 +45,6 @@ type Options struct {
 	EagerManagedFields bool
 	// ServiceAccounts turns on the admission plugin that gives pods an account and its token.
 	ServiceAccounts bool
-	// Managers has the field manager of each in-process writer that does not go by its own name.
-	Managers map[string]string
 	// OnWrite is called after every commit, those of New included. It must not write.
 	OnWrite func(actor string, change *trace.Change)
 	// OnUnmodelled names a feature that a request needed and the server lacks.

@@ -34,9 +34,9 @@ func TestInertKindEarnsOneNote(t *testing.T) {
 	f := newFixture(t)
 	f.addConfigMaps("a")
 	for range 2 {
-		f.do(201, "POST /api/v1/namespaces/default/resourcequotas", `{metadata: {generateName: q-}}`)
+		f.do(201, "POST /api/v1/namespaces/default/replicationcontrollers", `{metadata: {generateName: q-}}`)
 	}
-	require.Equal(t, []string{"resourcequotas are stored, but nothing acts on them"}, f.notes)
+	require.Equal(t, []string{"replicationcontrollers are stored, but nothing acts on them"}, f.notes)
 }
 
 func TestParseNamesTheCall(t *testing.T) {
@@ -186,4 +186,26 @@ func TestSameRequestsGiveSameBytes(t *testing.T) {
 	for range 20 {
 		require.Equal(t, first, play())
 	}
+}
+
+func TestAPolicyThatCouldRefuseIsNamed(t *testing.T) {
+	const policies = "POST /apis/admissionregistration.k8s.io/v1/validatingadmissionpolic"
+	f := newFixture(t)
+	f.do(201, policies+"ies", `{metadata: {name: p}, spec: {validations: [{expression: "false"}],
+  matchConstraints: {resourceRules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]}}}`)
+	f.do(201, policies+"ybindings", `{metadata: {name: b}, spec: {policyName: p, validationActions: [Deny]}}`)
+	f.addConfigMaps("a")
+	require.Empty(t, f.unmodelled)
+	f.do(201, "POST "+podsPath, podYAML)
+	require.Equal(t, []string{"the ValidatingAdmissionPolicy p"}, f.unmodelled)
+}
+
+func TestOnlyAnAccountThatASampleNamesIsPresumed(t *testing.T) {
+	const pod = `{metadata: {name: a}, spec: {serviceAccountName: runner, containers: [{name: c, image: i}]}}`
+	f := newFixture(t)
+	f.options.ServiceAccounts = true
+	f.do(403, "POST "+podsPath, pod)
+	f.do(201, "POST "+widgets, `{apiVersion: test.example/v1, kind: Widget, metadata: {name: w}, spec: {size: 1, colour: runner}}`)
+	f.do(201, "POST "+podsPath, pod)
+	require.Len(t, f.notes, 1)
 }

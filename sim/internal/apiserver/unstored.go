@@ -35,7 +35,7 @@ var (
 		"binding":     {verbs: createVerb, form: bindingForm, modelled: true},
 		"eviction":    {verbs: createVerb, form: evictionForm, modelled: true},
 		"log":         {verbs: []string{"get"}},
-		"token":       {verbs: createVerb, form: formOf(authenticationv1.SchemeGroupVersion.WithKind("TokenRequest"), "token", nil)},
+		"token":       {verbs: createVerb, form: tokenForm, modelled: true},
 		"attach":      {verbs: streamVerbs, form: formOf(corev1.SchemeGroupVersion.WithKind("PodAttachOptions"), "attach", nil)},
 		"exec":        {verbs: streamVerbs, form: formOf(corev1.SchemeGroupVersion.WithKind("PodExecOptions"), "exec", nil)},
 		"portforward": {verbs: streamVerbs, form: formOf(corev1.SchemeGroupVersion.WithKind("PodPortForwardOptions"), "portforward", nil)},
@@ -67,7 +67,7 @@ func unstoredResources() []*resource {
 	services.Categories, services.Subresources = []string{"api-extensions"}, []string{"status"}
 	return []*resource{
 		bindings, local, components, services,
-		question[authenticationv1.TokenReview](authn, "TokenReview", "tokenreviews", nil),
+		question(authn, "TokenReview", "tokenreviews", reviewToken),
 		question(authn, "SelfSubjectReview", "selfsubjectreviews",
 			func(w *write, r *authenticationv1.SelfSubjectReview) { r.Status.UserInfo = w.userInfo() }),
 		question(authz, "SubjectAccessReview", "subjectaccessreviews", reviewAccess),

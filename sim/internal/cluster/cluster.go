@@ -27,6 +27,14 @@ type observer interface {
 	observe(change *trace.Change)
 }
 
+// lazy is a part that waits for a reader.
+type lazy interface {
+	demand(ref trace.Ref)
+}
+
+// ServiceAccountPart is the part without which ServiceAccount admission is off too.
+const ServiceAccountPart = "serviceaccount-controller"
+
 // parts lists every part. Its name is also the actor of its writes.
 var parts = []struct {
 	name  string
@@ -39,13 +47,21 @@ var parts = []struct {
 	{"deployment-controller", newDeployments},
 	{"replicaset-controller", newReplicaSets},
 	{"statefulset-controller", newStatefulSets},
+	{"daemonset-controller", newDaemonSets},
 	{"job-controller", newJobs},
+	{"cronjob-controller", newCronJobs},
 	{"ttl-after-finished-controller", newJobTTL},
 	{"disruption-controller", newBudgets},
 	{"node-lifecycle-controller", newNodeLifecycle},
 	{"taint-eviction-controller", newTaintEviction},
 	{"pod-garbage-collector", newPodCollector},
-	{"serviceaccount-controller", newServiceAccounts},
+	{ServiceAccountPart, newServiceAccounts},
+	{"token-controller", newTokens},
+	{"root-ca-certificate-publisher", newRootPublisher},
+	{"resourcequota-controller", newQuotas},
+	{"endpoints-controller", newEndpoints},
+	{"endpointslice-controller", newEndpointSlices},
+	{"load-balancer-controller", newLoadBalancers},
 	{"volume-binder", newBinder},
 	{provisionerName, newProvisioner},
 	{"volume-protection-controller", newVolumeProtection},
@@ -63,27 +79,36 @@ func Parts() []string {
 
 // Cluster is the scheduler, the kubelets and the controllers of one world.
 type Cluster struct {
-	api       API
-	host      Host
-	options   Options
-	random    *seeded.Streams
-	actors    []string
-	indexes   *indexes
-	machines  *machines
-	kubelet   *kubelet // nil if disabled
-	guard     loopGuard
-	observers []observer
-	onRetry   []func()
+	api               API
+	host              Host
+	options           Options
+	random            *seeded.Streams
+	actors            []string
+	indexes           *indexes
+	machines          *machines
+	kubelet           *kubelet // nil if disabled
+	guard             loopGuard
+	observers         []observer
+	warnings          *warnings
+	onAdmissionChange []func()
+	onDemand          []lazy
+	onRetry           []func()
 }
 
 // New returns a cluster and writes nothing.
 func New(api API, host Host, o Options) *Cluster {
 	c := &Cluster{api: api, host: host, options: o, random: seeded.New(o.Seed), actors: Parts(), indexes: newIndexes(), guard: loopGuard{host: host}}
 	c.machines = newMachines(component{c, "kubelet"})
+	c.warnings = newWarnings(component{c, "events"})
+	c.onDemand = []lazy{c.warnings}
 	c.observers = []observer{c.indexes, c.machines}
 	for _, part := range parts {
 		if c.enabled(part.name) {
-			c.observers = append(c.observers, part.build(component{c, part.name}))
+			built := part.build(component{c, part.name})
+			c.observers = append(c.observers, built)
+			if d, ok := built.(lazy); ok {
+				c.onDemand = append(c.onDemand, d)
+			}
 		}
 	}
 	return c
@@ -110,6 +135,22 @@ func (c *Cluster) Observe(actor string, change *trace.Change) {
 	c.guard.observe(actor, slices.Contains(c.actors, actor), change)
 	for _, o := range c.observers {
 		o.observe(change)
+	}
+	if slices.Contains(admissionInputs, change.Resource) {
+		for _, retry := range c.onAdmissionChange {
+			retry()
+		}
+	}
+}
+
+// admissionInputs are what the API server's own admission goes by.
+var admissionInputs = []string{"resourcequotas", "limitranges", "serviceaccounts", "namespaces", "runtimeclasses", "priorityclasses"}
+
+// Demand must be told of every read, before it is served. Some objects are written only
+// once they have a reader, so that most runs pay nothing for them.
+func (c *Cluster) Demand(ref trace.Ref) {
+	for _, d := range c.onDemand {
+		d.demand(ref)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,6 +35,12 @@ var (
 	statefulSetKind     = kind{"apps", "statefulsets"}
 	revisionKind        = kind{"apps", "controllerrevisions"}
 	jobKind             = kind{"batch", "jobs"}
+	daemonSetKind       = kind{"apps", "daemonsets"}
+	cronJobKind         = kind{"batch", "cronjobs"}
+	endpointsKind       = kind{"", "endpoints"}
+	sliceKind           = kind{"discovery.k8s.io", "endpointslices"}
+	eventKind           = kind{"", "events"}
+	quotaKind           = kind{"", "resourcequotas"}
 	budgetKind          = kind{"policy", "poddisruptionbudgets"}
 	mutatingWebhookKind = kind{"admissionregistration.k8s.io", "mutatingwebhookconfigurations"}
 	definitionKind      = kind{"apiextensions.k8s.io", "customresourcedefinitions"}
@@ -115,6 +122,18 @@ func (c component) create(k kind, object trace.Object) (trace.Object, error) {
 		c.excuseMutation()
 	}
 	return stored, err
+}
+
+// createPod tells of a failure in an Event on the owner, as the real controllers do.
+func (c component) createPod(owner trace.Object, pod *corev1.Pod) (*corev1.Pod, error) {
+	created, err := c.create(podKind, pod)
+	if err == nil {
+		return created.(*corev1.Pod), nil
+	}
+	if !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		c.warn(owner, "FailedCreate", "Error creating: "+err.Error())
+	}
+	return nil, err
 }
 
 // ensure creates the object unless one of that name exists.

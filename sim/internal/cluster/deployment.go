@@ -189,16 +189,16 @@ func (r *rollout) refreshCurrent() (err error) {
 }
 
 // templateHash is the real controller's, so that ReplicaSets get their real names.
-func (r *rollout) templateHash() string {
-	content := []byte(dump.ForHash(r.Spec.Template))
-	if n := r.Status.CollisionCount; n != nil {
-		content = binary.LittleEndian.AppendUint64(content, uint64(*n))
+func templateHash(template *corev1.PodTemplateSpec, collisions *int32) string {
+	content := []byte(dump.ForHash(*template))
+	if collisions != nil {
+		content = binary.LittleEndian.AppendUint64(content, uint64(*collisions))
 	}
 	return shortHash(fnv.New32a(), content)
 }
 
 func (r *rollout) createCurrent(size int32) error {
-	hash, spec := r.templateHash(), r.Spec.DeepCopy()
+	hash, spec := templateHash(&r.Spec.Template, r.Status.CollisionCount), r.Spec.DeepCopy()
 	hashLabel := labels.Set{templateHashLabel: hash}
 	spec.Template.Labels = labels.Merge(spec.Template.Labels, hashLabel)
 	spec.Selector.MatchLabels = labels.Merge(spec.Selector.MatchLabels, hashLabel)

@@ -3,6 +3,6 @@
 //
 // It runs on one goroutine. [Cluster.Observe] updates indexes and queues keys,
 // and each part later brings one key up to date from the current state, through
-// [Host.After]. Nothing is periodic, so a cluster with nothing to do has no
+// [Host.After]. Nothing but a CronJob is periodic, so a cluster with nothing to do has no
 // pending timer. To add a controller, write its file and list it in parts.
 package cluster

@@ -150,7 +150,11 @@ func addressesOf(object trace.Object) []string {
 		}
 	case *corev1.Service:
 		if !headless(o) {
-			return []string{o.Spec.ClusterIP}
+			addresses := []string{o.Spec.ClusterIP}
+			for _, point := range o.Status.LoadBalancer.Ingress {
+				addresses = append(addresses, point.IP)
+			}
+			return without(addresses, "")
 		}
 	}
 	return nil

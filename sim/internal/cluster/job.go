@@ -31,6 +31,8 @@ type jobs struct {
 	// open has each Job's pods but for those that have ended and been counted.
 	open    index[types.UID]
 	streaks map[types.UID]streak
+	// retries has, by index, the failures of Jobs that limit each index.
+	retries map[types.UID]map[int]retry
 }
 
 // streak is a Job's failures since its last success.
@@ -40,7 +42,7 @@ type streak struct {
 }
 
 func newJobs(c component) observer {
-	j := &jobs{component: c, open: index[types.UID]{}, streaks: map[types.UID]streak{}}
+	j := &jobs{component: c, open: index[types.UID]{}, streaks: map[types.UID]streak{}, retries: map[types.UID]map[int]retry{}}
 	j.queue = newQueue(c, j.sync)
 	return j
 }
@@ -54,6 +56,7 @@ func (j *jobs) observe(change *trace.Change) {
 		j.queue.add(change.Ref)
 		if change.Type == watch.Deleted {
 			delete(j.streaks, change.Object.GetUID())
+			delete(j.retries, change.Object.GetUID())
 			j.queue.add(j.open.sorted(change.Object.GetUID())...)
 		}
 	}
@@ -114,9 +117,9 @@ type jobRound struct {
 	// terminating are deleted pods that have not ended.
 	terminating []*corev1.Pod
 	// counted are the pods to release once the status has their ends.
-	counted   []*corev1.Pod
-	completed sets.Set[int]
-	streak    streak
+	counted           []*corev1.Pod
+	completed, failed sets.Set[int]
+	streak            streak
 }
 
 func (j *jobs) syncJob(job *batchv1.Job) error {
@@ -126,12 +129,6 @@ func (j *jobs) syncJob(job *batchv1.Job) error {
 	pods := getAll[*corev1.Pod](j.api, j.open.sorted(job.UID))
 	if jobEnd(job) != nil {
 		return j.release(pods...)
-	}
-	if job.Spec.BackoffLimitPerIndex != nil {
-		j.host.Unmodelled("a Job's backoffLimitPerIndex")
-	}
-	if job.Spec.SuccessPolicy != nil {
-		j.host.Unmodelled("a Job's successPolicy")
 	}
 	r := &jobRound{jobs: j, job: job, status: job.Status.DeepCopy(), pods: pods, streak: j.streaks[job.UID]}
 	r.active = filter(pods, podActive)
@@ -151,9 +148,14 @@ func (r *jobRound) step() error {
 		r.noteSuspension()
 		r.checkLimits()
 	}
+	if r.verdict() == nil && r.indexed() {
+		r.checkIndexes()
+	}
 	if verdict := r.verdict(); verdict != nil {
 		if verdict.Type == batchv1.JobFailureTarget {
 			r.countUnfinishedAsFailed()
+		} else {
+			r.counted = filter(r.pods, tracked) // those that a success cuts short have not failed
 		}
 		return r.dismiss(slices.Clone(r.active))
 	}
@@ -176,7 +178,7 @@ func (r *jobRound) wanted() int {
 	case r.suspended():
 		return 0
 	case r.job.Spec.Completions != nil:
-		return int(max(min(parallelism, *r.job.Spec.Completions-r.succeeded()), 0))
+		return int(max(min(parallelism, *r.job.Spec.Completions-r.succeeded()-int32(len(r.failed))), 0))
 	case r.succeeded() > 0:
 		return len(r.active) // a work queue is empty once any worker succeeds
 	default:
@@ -205,18 +207,18 @@ func (r *jobRound) resize() error {
 	if missing <= 0 {
 		return nil
 	}
-	if r.streak.failures > 0 {
+	if r.streak.failures > 0 && !r.limitsEachIndex() {
 		if due := r.streak.last.Add(doubled(firstJobBackOff, r.streak.failures-1, maxJobBackOff)); !r.reached(due) {
 			r.queue.at(jobKind.of(r.job), due)
 			return nil
 		}
 	}
 	for _, pod := range r.newPods(missing, placed) {
-		created, err := r.create(podKind, pod)
+		created, err := r.createPod(r.job, pod)
 		if err != nil {
 			return err
 		}
-		r.active = append(r.active, created.(*corev1.Pod))
+		r.active = append(r.active, created)
 	}
 	return nil
 }
@@ -254,14 +256,20 @@ func (r *jobRound) newPods(n int, placed []*corev1.Pod) []*corev1.Pod {
 		taken.Insert(r.indexOf(pod))
 	}
 	var pods []*corev1.Pod
-	for index := 0; len(pods) < n; index++ {
-		if r.indexed() && (taken.Has(index) || r.completed.Has(index)) {
+	for index := 0; n > 0; index++ {
+		if r.indexed() && (taken.Has(index) || r.completed.Has(index) || r.failed.Has(index)) {
+			continue
+		}
+		if n--; !r.mayRetry(index) {
 			continue
 		}
 		pod := podFrom(&r.job.Spec.Template, r.job, jobGVK)
 		pod.Finalizers = append(without(pod.Finalizers, batchv1.JobTrackingFinalizer), batchv1.JobTrackingFinalizer)
 		if r.indexed() {
 			giveIndex(pod, r.job.Name, index)
+		}
+		if r.limitsEachIndex() {
+			r.giveFailureCounts(pod, index)
 		}
 		pods = append(pods, pod)
 	}

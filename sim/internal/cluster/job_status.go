@@ -61,6 +61,7 @@ func (r *jobRound) countEnds() {
 	uncounted := r.status.UncountedTerminatedPods
 	noted := sets.New(slices.Concat(uncounted.Succeeded, uncounted.Failed)...)
 	r.completed = indexlist.Below(r.status.CompletedIndexes, int(ptr.Deref(r.job.Spec.Completions, 0)))
+	r.failed = indexlist.Below(ptr.Deref(r.status.FailedIndexes, ""), int(ptr.Deref(r.job.Spec.Completions, 0)))
 	for _, pod := range filter(r.pods, tracked) {
 		if !podEnded(pod) && (!deleting(pod) || r.replacesOnlyFailed()) && !noted.Has(pod.UID) {
 			continue
@@ -79,11 +80,17 @@ func (r *jobRound) countEnds() {
 	if r.indexed() {
 		r.status.Succeeded, r.status.CompletedIndexes = int32(len(r.completed)), indexlist.Format(r.completed)
 	}
+	if r.failed = r.failed.Difference(r.completed); r.limitsEachIndex() {
+		r.status.FailedIndexes = ptr.To(indexlist.Format(r.failed))
+	}
 }
 
 func (r *jobRound) countFailure(pod *corev1.Pod) {
 	r.streak = streak{r.streak.failures + 1, r.host.Now()}
 	action, message := failureAction(r.job.Spec.PodFailurePolicy, pod)
+	if r.limitsEachIndex() {
+		r.failIndexOnce(pod, action)
+	}
 	if action == batchv1.PodFailurePolicyActionIgnore {
 		return
 	}
@@ -168,6 +175,7 @@ func (r *jobRound) report() error {
 	case verdict == nil || len(r.active)+len(r.terminating) > 0:
 	case verdict.Type == batchv1.JobFailureTarget:
 		r.setCondition(batchv1.JobFailed, true, verdict.Reason, verdict.Message)
+		r.warn(r.job, verdict.Reason, verdict.Message)
 	default:
 		r.status.CompletionTime = ptr.To(r.timestamp())
 		r.setCondition(batchv1.JobComplete, true, verdict.Reason, verdict.Message)

@@ -108,6 +108,11 @@ func (k *kubelet) observePod(change *trace.Change) {
 	} else if podEnded(pod) {
 		k.ledger.release(pod.UID)
 	}
+	if r.gone || podEnded(pod) {
+		for _, ref := range claimsOf(pod) {
+			k.wake(k.awaited.sorted(ref))
+		}
+	}
 	if r != k.reporting && (!r.finished || !r.gone) {
 		k.queue.add(r)
 	}
@@ -270,6 +275,7 @@ func (c *Cluster) EvictByKubelet(pod trace.Ref) bool {
 		return false
 	}
 	r.reason, r.message = evictedReason, "The node was low on resource: ephemeral-storage. "
+	c.kubelet.warn(r.pod, r.reason, r.message)
 	c.kubelet.beginStop(r, 0)
 	c.kubelet.killAll(r, killedCode, "Error")
 	c.kubelet.queue.add(r)

@@ -22,6 +22,7 @@ func (k *kubelet) admit(r *podRun, node *corev1.Node) {
 	d := demandOf(r.pod)
 	if reason, message := k.objection(r.pod, node, d); reason != "" {
 		r.reason, r.message = reason, "Pod was rejected: "+message
+		k.warn(r.pod, reason, message)
 		return
 	}
 	k.ledger.take(r.pod, d)
@@ -59,9 +60,6 @@ type need struct {
 	optional *bool
 	keys     []corev1.KeyToPath
 }
-
-// rootCA is in every namespace of a real cluster.
-const rootCA = "kube-root-ca.crt"
 
 func volumeNeeds(pod *corev1.Pod) []need {
 	var needs []need
@@ -145,17 +143,6 @@ func (n need) problem(object trace.Object) string {
 		}
 	}
 	return ""
-}
-
-// mountable reports whether everything behind the pod's volumes is there.
-func (k *kubelet) mountable(r *podRun) bool {
-	for _, ref := range claimsOf(r.pod) {
-		if claim := get[*corev1.PersistentVolumeClaim](k.api, ref); claim == nil || claim.Status.Phase != corev1.ClaimBound {
-			k.await(r, []trace.Ref{ref})
-			return false
-		}
-	}
-	return k.unmet(r, volumeNeeds(r.pod)) == ""
 }
 
 func (k *kubelet) await(r *podRun, refs []trace.Ref) {

@@ -174,12 +174,14 @@ func (k *kubelet) runContainer(r *podRun, c *containerRun) {
 	case c.step == unconfigured, c.step == launching && k.isDue(c.due):
 		k.launch(r, c)
 	case c.step == pullFailed && k.isDue(c.due):
+		k.warn(r.pod, "Failed", "Error: ImagePullBackOff")
 		c.wait("ImagePullBackOff", fmt.Sprintf("Back-off pulling image %q", spec.Image))
 		c.step, c.due = launching, k.host.Now().Add(doubled(firstBackOff, c.pullFailures-1, maxBackOff))
 	case c.step == exited && k.isDue(c.due) && c.crashes <= 1:
 		k.launch(r, c)
 	case c.step == exited && k.isDue(c.due):
 		delay := doubled(firstBackOff, c.crashes-2, maxBackOff)
+		k.warn(r.pod, "BackOff", fmt.Sprintf("Back-off restarting failed container %s in pod %s_%s(%s)", spec.Name, r.pod.Name, r.pod.Namespace, r.pod.UID))
 		c.wait("CrashLoopBackOff", fmt.Sprintf("back-off %s restarting failed container=%s pod=%s_%s(%s)", delay, spec.Name, r.pod.Name, r.pod.Namespace, r.pod.UID))
 		c.step, c.due = launching, k.host.Now().Add(delay)
 	}
@@ -199,11 +201,13 @@ func (k *kubelet) launch(r *podRun, c *containerRun) {
 	c.due, c.status.Image = time.Time{}, spec.Image
 	if c.step != unconfigured && k.host.Obstacle(levers.ImagePull, r.pod, spec.Name) {
 		c.wait("ErrImagePull", fmt.Sprintf("failed to pull and unpack image %q: failed to resolve reference %[1]q", spec.Image))
+		k.warn(r.pod, "Failed", fmt.Sprintf("Failed to pull image %q: %s", spec.Image, c.status.State.Waiting.Message))
 		c.pullFailures++
 		c.step, c.due = pullFailed, k.aboutASecond()
 		return
 	}
 	if problem := k.unmet(r, environmentNeeds(spec)); problem != "" {
+		k.warn(r.pod, "Failed", "Error: "+problem)
 		c.wait("CreateContainerConfigError", problem)
 		c.step = unconfigured
 		return

@@ -84,7 +84,7 @@ func TestPropertyControllersComeToRestAfterAnyEdits(t *testing.T) {
 	for seed := range uint64(150) {
 		w := unstartedWorld(t, Options{}, seed)
 		require.NoError(t, w.Start())
-		edit := pick(w, w.addRandomStatefulSet, w.addRandomStatefulSet, w.addRandomDeployment, w.addRandomJob)()
+		edit := pick(w, w.addRandomStatefulSet, w.addRandomStatefulSet, w.addRandomDeployment, w.addRandomJob, w.addRandomDaemonSet)()
 		for range 6 {
 			w.advance(pick(w, 30*time.Millisecond, time.Second, 5*time.Second))
 			if pods := w.pods(); len(pods) > 0 && w.random.Of("test").IntN(4) == 0 {

@@ -38,6 +38,8 @@ type Host interface {
 	Now() time.Time
 	// After runs f once d has passed.
 	After(d time.Duration, f func()) (cancel func())
+	// Periodic is After for work that never ends, which must not keep the world from settling. It may come late.
+	Periodic(d time.Duration, f func()) (cancel func())
 	// Unmodelled makes the run inconclusive, and Note only remarks. Each text is
 	// recorded once.
 	Unmodelled(feature string)

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
@@ -34,11 +34,16 @@ type timer struct {
 	cancel func()
 }
 
-type failure struct{ count, order int }
+type failure struct {
+	count, order int
+	// unadmitted is true if the server's own admission refused the write, which only a change of its inputs can alter.
+	unadmitted bool
+}
 
 func newQueue[K comparable](c component, sync func(K) error) *queue[K] {
 	q := &queue[K]{component: c, sync: sync, timers: map[K]timer{}, failures: map[K]failure{}}
-	c.onRetry = append(c.onRetry, q.retryFailed)
+	c.onRetry = append(c.onRetry, func() { q.retry(func(failure) bool { return true }) })
+	c.onAdmissionChange = append(c.onAdmissionChange, func() { q.retry(func(f failure) bool { return f.unadmitted }) })
 	return q
 }
 
@@ -79,11 +84,11 @@ func (q *queue[K]) run(key K) {
 		return
 	}
 	q.failed++
-	f := failure{q.failures[key].count + 1, q.failed}
+	f := failure{q.failures[key].count + 1, q.failed, apierrors.IsForbidden(err) && !strings.HasPrefix(err.Error(), "admission webhook")}
 	q.failures[key] = f
 	// Where time cannot help, a timer would only keep the world from settling.
 	switch {
-	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+	case f.unadmitted:
 	case apierrors.IsInvalid(err):
 		q.host.Note(fmt.Sprintf("a write by the %s was refused: %v", q.actor, err))
 	default:
@@ -91,10 +96,12 @@ func (q *queue[K]) run(key K) {
 	}
 }
 
-func (q *queue[K]) retryFailed() {
-	q.add(slices.SortedFunc(maps.Keys(q.failures), func(a, b K) int {
-		return cmp.Compare(q.failures[a].order, q.failures[b].order)
-	})...)
+func (q *queue[K]) retry(wanted func(failure) bool) {
+	if len(q.failures) == 0 {
+		return
+	}
+	keys := slices.SortedFunc(maps.Keys(q.failures), func(a, b K) int { return cmp.Compare(q.failures[a].order, q.failures[b].order) })
+	q.add(filter(keys, func(key K) bool { return wanted(q.failures[key]) })...)
 }
 
 // doubled is exponential back-off.

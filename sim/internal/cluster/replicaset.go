@@ -52,7 +52,7 @@ func (r *replicaSets) resize(set *appsv1.ReplicaSet, pods []*corev1.Pod) (reason
 	}
 	missing := int(sizeOf(set)) - len(pods)
 	for range missing {
-		if _, err := r.create(podKind, podFrom(&set.Spec.Template, set, r.ownerKind)); err != nil {
+		if _, err := r.createPod(set, podFrom(&set.Spec.Template, set, r.ownerKind)); err != nil {
 			return "FailedCreate", err
 		}
 	}

@@ -144,6 +144,7 @@ func (s *scheduler) reject(pod *corev1.Pod, nodes int, why string) error {
 	if old := podCondition(&pod.Status, corev1.PodScheduled); old != nil && old.Message == message {
 		return nil
 	}
+	s.warn(pod, "FailedScheduling", message)
 	_, err := edit(s.component, podKind, "status", pod, func(pod *corev1.Pod) {
 		s.setPodCondition(&pod.Status, corev1.PodCondition{
 			Type: corev1.PodScheduled, Status: corev1.ConditionFalse,

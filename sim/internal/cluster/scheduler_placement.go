@@ -60,6 +60,8 @@ func (p *placement) readClaims() (objection string) {
 			return fmt.Sprintf("persistentvolumeclaim %q not found", ref.Name)
 		case deleting(claim):
 			return fmt.Sprintf("persistentvolumeclaim %q is being deleted", ref.Name)
+		case forOnePod(claim) && slices.ContainsFunc(getAll[*corev1.Pod](p.api, p.indexes.claimUsers.sorted(ref)), holdsNode):
+			return fmt.Sprintf("%d node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod", len(p.nodes))
 		case claim.Status.Phase == corev1.ClaimBound:
 			p.volumes = append(p.volumes, getAll[*corev1.PersistentVolume](p.api, []trace.Ref{volumeKind.ref("", claim.Spec.VolumeName)})...)
 		case claim.Spec.VolumeName == "" && waitsForConsumer(p.classOf(claim)):

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"hash/fnv"
 	"maps"
 	"slices"
 	"strconv"
@@ -21,11 +22,11 @@ import (
 // statefulSets runs each StatefulSet's numbered pods, and their claims.
 type statefulSets struct {
 	family[*corev1.Pod]
-	templates map[trace.Ref]encodedTemplate
+	templates encodedTemplates
 }
 
 func newStatefulSets(c component) observer {
-	s := &statefulSets{templates: map[trace.Ref]encodedTemplate{}}
+	s := &statefulSets{templates: encodedTemplates{}}
 	s.family = newFamily[*corev1.Pod](c, statefulSetKind, "StatefulSet", podKind, s.sync)
 	return s
 }
@@ -37,10 +38,9 @@ type roster struct {
 	// Ordinals from first up to end are wanted.
 	first, end int
 	pods       map[int]*corev1.Pod
-	// history is in order of revision. Pods move from current to update.
-	history         []*appsv1.ControllerRevision
+	revisions  revisions
+	// Pods move from current to update.
 	current, update *appsv1.ControllerRevision
-	collisions      int32
 	// replaced is the pod that this sync has deleted in order to update it.
 	replaced *corev1.Pod
 }
@@ -64,7 +64,7 @@ func (s *statefulSets) sync(ref trace.Ref) error {
 	if err != nil {
 		return err
 	}
-	r := &roster{statefulSets: s, set: set, pods: map[int]*corev1.Pod{}, collisions: ptr.Deref(set.Status.CollisionCount, 0)}
+	r := &roster{statefulSets: s, set: set, pods: map[int]*corev1.Pod{}}
 	if set.Spec.Ordinals != nil {
 		r.first = int(set.Spec.Ordinals.Start)
 	}
@@ -79,7 +79,30 @@ func (s *statefulSets) sync(ref trace.Ref) error {
 	if !deleting(set) {
 		failure = r.step()
 	}
-	return cmp.Or(r.report(), failure, r.trimHistory())
+	return cmp.Or(r.report(), failure, r.revisions.trim(set.Spec.RevisionHistoryLimit, func(revision *appsv1.ControllerRevision) bool {
+		return revision.Name == r.current.Name || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return revisionLabel(pod) == revision.Name })
+	}))
+}
+
+// loadRevisions leaves update nil for a set that is being deleted and has none.
+func (r *roster) loadRevisions() error {
+	r.revisions = revisions{
+		family: r.family, owner: r.set, template: &r.set.Spec.Template,
+		hashLabel: "controller.kubernetes.io/hash", collisions: ptr.Deref(r.set.Status.CollisionCount, 0),
+		hash: func(patch []byte, collisions int32) string {
+			return shortHash(fnv.New32(), strconv.AppendInt(slices.Clone(patch), int64(collisions), 10))
+		},
+	}
+	if err := r.revisions.load(r.templates); err != nil || r.revisions.update == nil {
+		return err
+	}
+	r.current, r.update = r.revisions.update, r.revisions.update
+	for _, revision := range r.revisions.history {
+		if revision.Name == r.set.Status.CurrentRevision && revision.Name != r.update.Name {
+			r.current = revision
+		}
+	}
+	return nil
 }
 
 func (r *roster) wanted(ordinal int) bool { return r.first <= ordinal && ordinal < r.end }
@@ -155,9 +178,9 @@ func (r *roster) fill(ordinal int) error {
 	if err != nil {
 		return err
 	}
-	created, err := r.create(podKind, pod)
+	created, err := r.createPod(r.set, pod)
 	if err == nil {
-		r.pods[ordinal] = created.(*corev1.Pod)
+		r.pods[ordinal] = created
 	}
 	return err
 }
@@ -211,7 +234,7 @@ func (r *roster) report() error {
 		})
 	}
 	status := *r.set.Status.DeepCopy()
-	status.ObservedGeneration, status.CollisionCount = r.set.Generation, ptr.To(r.collisions)
+	status.ObservedGeneration, status.CollisionCount = r.set.Generation, ptr.To(r.revisions.collisions)
 	status.Replicas, status.ReadyReplicas, status.AvailableReplicas = int32(len(pods)), count(pods, serving), 0
 	for _, ordinal := range slices.Sorted(maps.Keys(r.pods)) {
 		if pod := r.pods[ordinal]; serving(pod) && r.available(r.set, pod, r.set.Spec.MinReadySeconds) {

@@ -18,7 +18,7 @@ import (
 	"github.com/squall/squall/sim/trace"
 )
 
-// family is what the ReplicaSet, Deployment and StatefulSet controllers share:
+// family is what the controllers of the apps group share:
 // owners of one kind that control the children which match their selectors.
 type family[Child trace.Object] struct {
 	component
@@ -39,6 +39,8 @@ func selectorOf(owner trace.Object) *metav1.LabelSelector {
 	case *appsv1.Deployment:
 		return o.Spec.Selector
 	case *appsv1.StatefulSet:
+		return o.Spec.Selector
+	case *appsv1.DaemonSet:
 		return o.Spec.Selector
 	case *policyv1.PodDisruptionBudget:
 		return o.Spec.Selector

@@ -148,6 +148,8 @@ func (w *world) After(d time.Duration, f func()) func() {
 	return func() { e.run = nil }
 }
 
+func (w *world) Periodic(d time.Duration, f func()) func() { return w.After(d, f) }
+
 func (w *world) StartContainer(pod *corev1.Pod, container *corev1.Container, exited func(int32, string)) Container {
 	if container.Image != "program" {
 		return nil

@@ -25,7 +25,7 @@ func TestControllers(t *testing.T) { controllerSuite.run(t) }
 // status themselves. They are one suite so that their waits on the real server overlap.
 var controllerSuite = register(suite{
 	name: "controllers", cases: slices.Concat(collectorCases, rolloutCases, jobCases, volumeCases),
-	squall: simulatedControllers,
+	squall: func(t *testing.T, play func(*testing.T, *backend)) { simulatedCluster(t, false, play) },
 	real: func(t *testing.T) *backend {
 		return realCluster(t, realserver.Options{Controllers: []string{
 			"garbage-collector-controller", "namespace-controller", "deployment-controller", "replicaset-controller",
@@ -37,7 +37,12 @@ var controllerSuite = register(suite{
 	},
 })
 
-func simulatedControllers(t *testing.T, play func(*testing.T, *backend)) {
+// simulatedCluster has only the parts that the real control plane of the same suite has.
+func simulatedCluster(t *testing.T, whole bool, play func(*testing.T, *backend)) {
+	disabled := []string{"scheduler", "kubelet", "volume-provisioner", "root-ca-certificate-publisher"}
+	if whole {
+		disabled = []string{"scheduler", "kubelet", "node-lifecycle-controller"}
+	}
 	definitions, err := compiledDefinitions()
 	require.NoError(t, err)
 	synctest.Test(t, func(t *testing.T) {
@@ -48,13 +53,18 @@ func simulatedControllers(t *testing.T, play func(*testing.T, *backend)) {
 			early = append(early, func() { controllers.Observe(actor, change) })
 		}
 		h.server = apiserver.New(apiserver.Options{
-			Now: h.Now, CRDs: definitions, OnUnmodelled: h.Unmodelled,
+			Now: h.Now, CRDs: definitions, OnUnmodelled: h.Unmodelled, ServiceAccounts: whole,
 			OnWrite: func(actor string, change *trace.Change) { observe(actor, change) },
 		})
-		controllers = cluster.New(h.server, h, cluster.Options{Disabled: []string{"scheduler", "kubelet", "volume-provisioner"}})
+		controllers = cluster.New(h.server, h, cluster.Options{Disabled: disabled})
 		observe = controllers.Observe
 		for _, replay := range early {
 			replay()
+		}
+		for _, read := range []trace.Ref{{Resource: "endpoints"}, {Group: "discovery.k8s.io", Resource: "endpointslices"}, {Resource: "events"}} {
+			if whole {
+				controllers.Demand(read)
+			}
 		}
 		play(t, &backend{url: "http://squall.invalid", transport: h})
 	})
@@ -89,6 +99,8 @@ func (h *lazyHost) After(d time.Duration, f func()) func() {
 	slices.SortStableFunc(h.timers, func(a, b *hostTimer) int { return a.due.Compare(b.due) })
 	return func() { timer.run = func() {} }
 }
+
+func (h *lazyHost) Periodic(d time.Duration, f func()) func() { return h.After(d, f) }
 
 func (h *lazyHost) Now() time.Time            { return h.now }
 func (h *lazyHost) Unmodelled(feature string) { h.t.Error("unmodelled:", feature) }

@@ -67,7 +67,7 @@ func coreKinds() []*Kind {
 			NextGeneration: whenChanged(func(o *corev1.ReplicationController) *corev1.ReplicationControllerSpec { return &o.Spec }),
 		}, replicationControllerRules),
 		define[corev1.ResourceQuota](corev1.SchemeGroupVersion, "ResourceQuota", "resourcequotas", Kind{
-			ShortNames: []string{"quota"}, Namespaced: true, DeleteReturnsObject: true, Subresources: withStatus, Inert: true,
+			ShortNames: []string{"quota"}, Namespaced: true, DeleteReturnsObject: true, Subresources: withStatus,
 		}, quotaRules),
 		define[corev1.Secret](corev1.SchemeGroupVersion, "Secret", "secrets", Kind{
 			Namespaced: true,
@@ -90,7 +90,7 @@ func workloadKinds() []*Kind {
 			Namespaced: true,
 		}),
 		define[appsv1.DaemonSet](appsv1.SchemeGroupVersion, "DaemonSet", "daemonsets", Kind{
-			ShortNames: []string{"ds"}, Namespaced: true, Categories: inAll, Subresources: withStatus, Inert: true,
+			ShortNames: []string{"ds"}, Namespaced: true, Categories: inAll, Subresources: withStatus,
 			NextGeneration: whenChanged(func(o *appsv1.DaemonSet) *appsv1.DaemonSetSpec { return &o.Spec }),
 		}, daemonSetRules),
 		define[appsv1.Deployment](appsv1.SchemeGroupVersion, "Deployment", "deployments", Kind{
@@ -114,7 +114,7 @@ func workloadKinds() []*Kind {
 			ShortNames: []string{"hpa"}, Namespaced: true, Categories: inAll, Subresources: withStatus, Inert: true,
 		}, autoscalerRules),
 		define[batchv1.CronJob](batchv1.SchemeGroupVersion, "CronJob", "cronjobs", Kind{
-			ShortNames: []string{"cj"}, Namespaced: true, Categories: inAll, Subresources: withStatus, Inert: true,
+			ShortNames: []string{"cj"}, Namespaced: true, Categories: inAll, Subresources: withStatus,
 			WarnCreate:     preferLabelName(podNames),
 			NextGeneration: whenChanged(func(o *batchv1.CronJob) *batchv1.CronJobSpec { return &o.Spec }),
 		}, cronJobRules),

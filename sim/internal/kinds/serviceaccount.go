@@ -20,17 +20,19 @@ const (
 )
 
 // AdmitServiceAccount is the ServiceAccount plugin, for a new pod. It stands apart
-// from the Pod's other admission, because a server may have it off.
-func AdmitServiceAccount(pod *corev1.Pod, cluster Reader) error {
+// from the Pod's other admission, because a server may have it off. presumed says
+// whether an account that is missing should count as being there.
+func AdmitServiceAccount(pod *corev1.Pod, cluster Reader, presumed func(name string) bool) error {
 	spec := &pod.Spec
 	orDefault(&spec.ServiceAccountName, "default")
 	spec.DeprecatedServiceAccount = spec.ServiceAccountName
 	account, found := cluster.Get(trace.Ref{Resource: "serviceaccounts", Namespace: pod.Namespace, Name: spec.ServiceAccountName}).(*corev1.ServiceAccount)
 	if !found {
-		if spec.ServiceAccountName != "default" {
+		// For the default one, the real plugin waits until the controller has made it.
+		if spec.ServiceAccountName != "default" && !presumed(spec.ServiceAccountName) {
 			return fmt.Errorf("error looking up service account %s/%s: serviceaccount %[2]q not found", pod.Namespace, spec.ServiceAccountName)
 		}
-		account = &corev1.ServiceAccount{} // the real plugin waits for the controller to make it
+		account = &corev1.ServiceAccount{}
 	}
 	if mount := cmp.Or(spec.AutomountServiceAccountToken, account.AutomountServiceAccountToken); mount == nil || *mount {
 		mountToken(pod)

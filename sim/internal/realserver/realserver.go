@@ -47,6 +47,8 @@ type Options struct {
 	// Controllers are named as in kube-controller-manager's --controllers flag.
 	// With none, it is not started.
 	Controllers []string
+	// ServiceAccounts turns on the admission plugin, which envtest leaves off.
+	ServiceAccounts bool
 	// ControllerFlags are further flags for it, such as shorter periods.
 	ControllerFlags []string
 }
@@ -73,7 +75,7 @@ func Start(options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{lifeline: line}
-	err = s.startPlane(assets)
+	err = s.startPlane(assets, options)
 	if err == nil && len(options.Controllers) > 0 {
 		err = s.startControllers(assets, options)
 	}
@@ -107,7 +109,7 @@ func findAssets(options Options) (string, error) {
 	return assets, nil
 }
 
-func (s *Server) startPlane(assets string) error {
+func (s *Server) startPlane(assets string, options Options) error {
 	etcd, err := s.lifeline.tie(filepath.Join(assets, "etcd"))
 	if err != nil {
 		return err
@@ -129,6 +131,9 @@ func (s *Server) startPlane(assets string) error {
 		Set("watch-cache", "false").
 		Set("etcd-compaction-interval", "0").
 		Set("shutdown-watch-termination-grace-period", "1s")
+	if options.ServiceAccounts {
+		s.plane.APIServer.Configure().Disable("disable-admission-plugins")
+	}
 	if err := s.plane.Start(); err != nil {
 		return err
 	}
@@ -160,6 +165,7 @@ func (s *Server) startControllers(assets string, options Options) error {
 	manager := exec.Command(path, append(flags,
 		"--kubeconfig="+s.Kubeconfig, "--bind-address="+loopback, "--secure-port=0", "--leader-elect=false",
 		"--flex-volume-plugin-dir="+filepath.Join(s.lifeline.folder, "plugins"),
+		"--service-account-private-key-file="+filepath.Join(s.lifeline.folder, "sa-signer.key"),
 		// Its first service account shows that it is up.
 		"--controllers=serviceaccount-controller,"+strings.Join(options.Controllers, ","),
 	)...)

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -120,7 +121,7 @@ func (s *Server) write(actor, method string, to address, object runtime.Object) 
 		return nil, err
 	}
 	sent := &http.Request{Method: method, URL: &url.URL{Path: to.path()}, Header: http.Header{
-		"Content-Type": {runtime.ContentTypeJSON}, "Accept": {runtime.ContentTypeJSON}, "User-Agent": {actor},
+		"Content-Type": {runtime.ContentTypeJSON}, "Accept": {runtime.ContentTypeJSON}, "User-Agent": {apiserver.ProgramOf(actor)},
 	}}
 	request := s.Parse(sent, body)
 	request.Actor = actor
