@@ -15,7 +15,7 @@ CONFORMANCE ?=
 FIELD ?=
 
 .PHONY: demo build test test-exact test-newest test-race test-newest-go cross-build release-check
-.PHONY: api api-check vet lint conformance real-clients examples kubebuilder field manual replays soak bench
+.PHONY: api api-check vet lint conformance real-clients examples kubebuilder field manual replays catalog soak bench
 
 demo: build
 	@printf '\n== 1. Search the Spark operator, with a reported defect switched on\n\n'
@@ -99,6 +99,10 @@ replays:
 	$(EXACT_GO) test -C examples/kuberay $(REPLAYS) . -replays.file="$(CURDIR)/out/replays-kuberay.json" -replays.draw=76
 	$(EXACT_GO) test -C examples/kuberay $(REPLAYS) . -replays.file="$(CURDIR)/out/replays-kuberay.json" -replays.rounds=10
 
+# The default search must find every defect, and pass every correct operator.
+catalog:
+	$(EXACT_GO) test -vet=off -count=1 -timeout=0 -v -run TestTheSearch ./scenarios/catalog -catalog.runs=1000
+
 soak: build
 	bin/squall soak $(SOAK)
 
@@ -106,3 +110,4 @@ bench: build
 	@set -e; KUBEBUILDER_ASSETS=$$(scripts/kube-assets.sh); export KUBEBUILDER_ASSETS; \
 	$(EXACT_GO) test -vet=off -count=1 ./sim/internal/bench -out "$(CURDIR)/out/bench.json" -squall "$(CURDIR)/bin/squall"
 	@cat out/bench.json
+	scripts/bench-field.sh

@@ -26,6 +26,7 @@ var layers = []string{
 	"scenarios/catalog",
 	"internal/mirror",
 	"internal/replaytest",
+	"internal/fieldbench",
 	"properties",
 	"internal/backend",
 	"internal/report",

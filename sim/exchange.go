@@ -135,8 +135,10 @@ func (x *exchange) serve() {
 	if replaced {
 		reply, x.request.Denied = x.replacement(), nil
 	}
-	if w.weigh(len(x.body)); reply != nil && x.call.Mutates() {
-		w.weigh(len(reply.Body)) // about the size of the state that was stored
+	if x.call.Resource != "leases" { // Renewals never pile up: see foldIdleTime.
+		if w.weigh(len(x.body)); reply != nil && x.call.Mutates() {
+			w.weigh(len(reply.Body)) // about the size of the state that was stored
+		}
 	}
 	if x.fault.Served != nil {
 		x.fault.Served()

@@ -95,6 +95,7 @@ func (w *World) runUntil(deadline time.Duration, done func() bool) {
 		if now >= deadline {
 			return
 		}
+		w.foldIdleTime()
 		w.nap(w.nextDue(deadline) - now)
 	}
 }

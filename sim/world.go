@@ -67,6 +67,8 @@ type World struct {
 	// settling is nil unless the world is in the middle of that.
 	settling *settling
 	hooks    hooks
+	// folded is when idle time was last folded out of the trace.
+	folded time.Duration
 	// execs stand in for commands in pods, and programs for os/exec.
 	execs, programs *commands
 	remarks         map[string]bool

@@ -94,6 +94,7 @@ jobs:
           - command: make replays
           - command: make field
           - command: make kubebuilder
+          - command: make catalog
           - command: make real-clients
             conda: true
           - command: make bench

@@ -19,14 +19,16 @@ import (
 	"github.com/squall/squall/sim"
 )
 
-func TestPropertyAlertmanager(t *testing.T) {
-	properties.Check(t, properties.Suite{
+func TestPropertyAlertmanager(t *testing.T) { properties.Check(t, alertmanagerSuite(t)) }
+
+func alertmanagerSuite(t *testing.T) properties.Suite {
+	return properties.Suite{
 		CRDs: shipped(t, "github.com/prometheus-operator/prometheus-operator",
 			"example/prometheus-operator-crd/monitoring.coreos.com_alertmanagers.yaml",
 			"example/prometheus-operator-crd/monitoring.coreos.com_alertmanagerconfigs.yaml"),
 		Workload: scenarios.Manifests("testdata/alertmanager.yaml"),
 		Operator: sim.Client(runAlertmanager),
-	})
+	}
 }
 
 // runAlertmanager does what prometheus-operator's main does with no flags and every

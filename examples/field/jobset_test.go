@@ -26,19 +26,21 @@ import (
 // Squall empties metrics that are registered before the first run at each start of the operator.
 func init() { metrics.Register() }
 
+func TestPropertyJobSet(t *testing.T) { properties.Check(t, jobSetSuite(t)) }
+
 // The samples' images have no program, so each container succeeds after 10 seconds.
-func TestPropertyJobSet(t *testing.T) {
+func jobSetSuite(t *testing.T) properties.Suite {
 	const module = "sigs.k8s.io/jobset"
 	scheme := runtime.NewScheme()
 	require.NoError(t, clientgoscheme.AddToScheme(scheme))
 	require.NoError(t, jobset.AddToScheme(scheme))
 
-	properties.Check(t, properties.Suite{
+	return properties.Suite{
 		CRDs:     shipped(t, module, "config/components/crd/bases"),
 		Workload: scenarios.Manifests("testdata/jobset.yaml"),
 		Operator: sim.Manager(scheme, setUpJobSet, limitJobSetRequests),
 		World:    sim.Options{Install: shipped(t, module, "config/components/webhook/manifests.yaml")},
-	})
+	}
 }
 
 // setUpJobSet starts what JobSet's main does, less its certificates and its health checks.

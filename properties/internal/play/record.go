@@ -45,6 +45,7 @@ func (p *Player) record(t *testing.T, r run) (*trace.Trace, error) {
 	if p.Isolation != nil {
 		return p.Isolation.record(r)
 	}
+	headroom()
 	options := p.World
 	options.Seed = r.scenario.Seed
 	var playErr error

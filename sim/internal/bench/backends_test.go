@@ -120,10 +120,12 @@ func atScale(t *testing.T, pods int) {
 	})
 }
 
-// idleWeek returns how far the live heap grew after the first day.
-func idleWeek(t *testing.T) (growthMiB float64) {
+// idleWeek returns how far the live heap grew after the first day. Two replicas elect a leader.
+func idleWeek(t *testing.T, replicas int) (growthMiB float64) {
 	const day = 24 * time.Hour
-	sim.Test(t, keeperWorld(podsPerOwner), func(t *testing.T, w *sim.World) {
+	world := keeperWorld(podsPerOwner)
+	world.Operators[0].Replicas = replicas
+	sim.Test(t, world, func(t *testing.T, w *sim.World) {
 		require.NoError(t, w.Apply(newOwner(metav1.NamespaceDefault, 0)))
 		w.Advance(day)
 		before := liveMiB()

@@ -18,7 +18,9 @@ import (
 
 	"github.com/squall/squall/internal/atomicfile"
 	"github.com/squall/squall/internal/exact"
+	"github.com/squall/squall/internal/mirror"
 	"github.com/squall/squall/properties"
+	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/scenarios/catalog"
 	"github.com/squall/squall/sim/internal/realserver"
 )
@@ -33,19 +35,22 @@ type figures struct {
 	Cores int    `json:"cores"`
 	Exact bool   `json:"exact"`
 
-	SquallSeconds      float64 `json:"squallSeconds"`
-	FakeClientSeconds  float64 `json:"fakeClientSeconds"`
-	EnvtestWarmSeconds float64 `json:"envtestWarmSeconds"`
-	EnvtestColdSeconds float64 `json:"envtestColdSeconds"`
-	EnvtestWarmRatio   float64 `json:"envtestWarmRatio"`
-	EnvtestColdRatio   float64 `json:"envtestColdRatio"`
-	SimulatorCPUShare  float64 `json:"simulatorCPUShare"`
-	TimeCompression    float64 `json:"timeCompression"`
-	TenfoldTimeRatio   float64 `json:"tenfoldTimeRatio"`
-	TenfoldMemoryMiB   float64 `json:"tenfoldMemoryMiB"`
-	IdleWeekSeconds    float64 `json:"idleWeekSeconds"`
-	IdleWeekGrowthMiB  float64 `json:"idleWeekGrowthMiB"`
-	TwoWorkersRatio    float64 `json:"twoWorkersRatio"`
+	SquallSeconds        float64 `json:"squallSeconds"`
+	FakeClientSeconds    float64 `json:"fakeClientSeconds"`
+	EnvtestWarmSeconds   float64 `json:"envtestWarmSeconds"`
+	EnvtestColdSeconds   float64 `json:"envtestColdSeconds"`
+	EnvtestWarmRatio     float64 `json:"envtestWarmRatio"`
+	EnvtestColdRatio     float64 `json:"envtestColdRatio"`
+	SimulatorCPUShare    float64 `json:"simulatorCPUShare"`
+	TimeCompression      float64 `json:"timeCompression"`
+	TenfoldTimeRatio     float64 `json:"tenfoldTimeRatio"`
+	TenfoldMemoryMiB     float64 `json:"tenfoldMemoryMiB"`
+	IdleWeekSeconds      float64 `json:"idleWeekSeconds"`
+	IdleWeekGrowthMiB    float64 `json:"idleWeekGrowthMiB"`
+	ElectedWeekSeconds   float64 `json:"electedWeekSeconds"`
+	ElectedWeekGrowthMiB float64 `json:"electedWeekGrowthMiB"`
+	StartUpRatio         float64 `json:"startUpRatio"`
+	TwoWorkersRatio      float64 `json:"twoWorkersRatio"`
 }
 
 // TestBench judges no figure. Its checks are only that each workload did its work.
@@ -59,12 +64,14 @@ func TestBench(t *testing.T) {
 	f.FakeClientSeconds = median(21, func() { onFakeClient(t) })
 	f.EnvtestWarmRatio, f.EnvtestColdRatio = f.EnvtestWarmSeconds/f.SquallSeconds, f.EnvtestColdSeconds/f.SquallSeconds
 	f.SimulatorCPUShare = simulatorShare(t)
-	f.TimeCompression = timeCompression(t)
-	f.IdleWeekSeconds = median(1, func() { f.IdleWeekGrowthMiB = idleWeek(t) })
+	f.IdleWeekSeconds = median(1, func() { f.IdleWeekGrowthMiB = idleWeek(t, 1) })
+	f.ElectedWeekSeconds = median(1, func() { f.ElectedWeekGrowthMiB = idleWeek(t, 2) })
 	f.TenfoldTimeRatio = median(3, func() { atScale(t, 5000) }) / median(9, func() { atScale(t, 500) })
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	f.TenfoldMemoryMiB = float64(memory.Sys) / (1 << 20) // all that the process has ever mapped
+	f.TimeCompression = timeCompression(t)
+	f.StartUpRatio = startUpSeconds(t, 1000) / startUpSeconds(t, 100)
 	f.TwoWorkersRatio = soakSeconds(t, 1) / soakSeconds(t, 2)
 
 	text, err := json.MarshalIndent(f, "", "  ")
@@ -153,6 +160,20 @@ func timeCompression(t *testing.T) float64 {
 		}
 	})
 	return simulated.Seconds() / wall
+}
+
+// startUpSeconds is the time from reading so many samples to the first verdict.
+func startUpSeconds(t *testing.T, samples int) float64 {
+	var text strings.Builder
+	for i := range samples {
+		fmt.Fprintf(&text, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: sample-%d}, data: {colour: shade-%d}}\n", i, i)
+	}
+	return median(5, func() {
+		runner, err := properties.NewRunner(properties.Suite{Workload: scenarios.Workload{YAML: []string{text.String()}}, Operator: mirror.Program(mirror.Sound)})
+		require.NoError(t, err)
+		_, err = runner.Try(t, 1)
+		require.NoError(t, err)
+	})
 }
 
 func soakSeconds(t *testing.T, workers int) float64 {

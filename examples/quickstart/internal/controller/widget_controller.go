@@ -3,11 +3,13 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -33,10 +35,15 @@ func (r *WidgetReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	deployment, err := r.ensureDeployment(ctx, &widget)
+	if apierrors.IsInvalid(err) {
+		// Only the user can put this right, such as a name that is too long for a label.
+		refused := metav1.Condition{Type: shopv1.Ready, Status: metav1.ConditionFalse, Reason: "Invalid", Message: err.Error(), ObservedGeneration: widget.Generation}
+		err = errors.Join(err, r.updateStatus(ctx, &widget, 0, refused))
+	}
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{}, r.updateStatus(ctx, &widget, deployment)
+	return ctrl.Result{}, r.updateStatus(ctx, &widget, deployment.Status.ReadyReplicas, readiness(&widget, deployment))
 }
 
 // ensureDeployment sets only its own fields, so the server's defaults never look like a change.
@@ -56,10 +63,10 @@ func (r *WidgetReconciler) ensureDeployment(ctx context.Context, widget *shopv1.
 	return deployment, err
 }
 
-func (r *WidgetReconciler) updateStatus(ctx context.Context, widget *shopv1.Widget, deployment *appsv1.Deployment) error {
+func (r *WidgetReconciler) updateStatus(ctx context.Context, widget *shopv1.Widget, replicas int32, ready metav1.Condition) error {
 	before := widget.Status.DeepCopy()
-	widget.Status.ReadyReplicas = deployment.Status.ReadyReplicas
-	meta.SetStatusCondition(&widget.Status.Conditions, readiness(widget, deployment))
+	widget.Status.ReadyReplicas = replicas
+	meta.SetStatusCondition(&widget.Status.Conditions, ready)
 	if equality.Semantic.DeepEqual(before, &widget.Status) {
 		return nil
 	}

@@ -1,0 +1,19 @@
+//go:build unix
+
+package kuberay_test
+
+import (
+	"testing"
+
+	"github.com/squall/squall/internal/fieldbench"
+)
+
+// This measures Squall itself on real operators. Your own suite needs nothing like it.
+
+func TestBenchKubeRay(t *testing.T) {
+	fieldbench.Measure(t, suite,
+		fieldbench.Bug{Name: "two-head-pods", Invariant: "no-duplicates", Text: "live pods"},
+		fieldbench.Bug{Name: "namespace-never-goes", Invariant: "deletion-finishes", Text: "rayclusters/team-a/"},
+		fieldbench.Bug{Name: "finalizer-outlives-fault-tolerance", Invariant: "deletion-finishes", Text: "rayclusters/durable"},
+		fieldbench.Bug{Name: "namesake-loses-its-pods", Invariant: "no-stale-delete", Text: "deleted pods"})
+}

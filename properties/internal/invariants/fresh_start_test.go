@@ -1,0 +1,43 @@
+package invariants
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/sim/trace"
+)
+
+func TestFreshStart(t *testing.T) {
+	// edited has a child with some data, for a widget that had the specs in turn.
+	edited := func(data map[string]string, status string, specs ...string) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			widget := tracetest.Custom("example.com/v1", "Widget", "web")
+			for _, spec := range specs {
+				b.Put(trace.User, tracetest.Set(widget, "spec", spec))
+			}
+			if data != nil {
+				b.Put(theOperator, &corev1.ConfigMap{ObjectMeta: tracetest.Meta("web", widget), Data: data})
+			}
+			reportStatus(b, widget, status)
+			healAndWait(b, pastEveryDeadline)
+		}
+	}
+	type data = map[string]string
+	const before, after, ready = "{zone: squall-zone, replicas: 2}", "{replicas: 3}", "{phase: Ready}"
+	cases := []traceCase{
+		{name: "a removed value stays", run: edited(data{"replicas": "3", "args": "--zone=squall-zone"}, ready, before, after), violation: "data.args --zone=squall-zone, against unset"},
+		{name: "an edit is ignored", run: edited(data{"replicas": "2"}, ready, before, after), violation: "data.replicas 2, against 3"},
+		{name: "a child is missing", run: edited(nil, ready, before, after), violation: "0 live configmaps"},
+		{name: "it never gets ready", run: edited(data{"replicas": "3"}, "{phase: Pending}", before, after), violation: "Pending, against Ready"},
+		{name: "the same", run: edited(data{"replicas": "3"}, ready, before, after)},
+		{name: "a count that only looks like the old one", run: edited(data{"replicas": "3", "rollouts": "2"}, ready, before, after), warning: "data.rollouts"},
+		{name: "a hash", run: edited(data{"replicas": "3", "hash": "abc"}, ready, before, after)},
+		{name: "the status says no", run: edited(data{"replicas": "2"}, "{phase: Error}", before, after), abstention: "the status or an event says so"},
+	}
+	for i := range cases {
+		cases[i].recipe, cases[i].references = freshStart, against(edited(data{"replicas": "3"}, ready, after))
+	}
+	runTraceCases(t, "fresh-start", cases)
+}
