@@ -78,8 +78,8 @@ func checkFreshStart(e *judge.Evidence) {
 		last := edits[len(edits)-1]
 		story := append(edits, pair.Subject.Created(), d.Write)
 		switch doubt := pair.Doubt(pairs); {
-		case fields.StatusOf(pair.Subject.At(last.Seq)).Done():
-			e.Abstain("an object had finished before it was edited")
+		case fields.StatusOf(pair.Subject.At(last.Seq)).Done() || fields.StatusOf(pair.Subject.Latest()).Done() || fields.StatusOf(pair.References[0].Subject.Latest()).Done():
+			e.Abstain("an object runs to an end, and may be meant to keep the spec that it began with")
 		case toldTheUser(e, pair.Subject, last, last):
 			e.Abstain("an edit was not carried out, and the status or an event says so")
 		case doubt != "" && !pair.Obstructed():

@@ -154,7 +154,7 @@ func judgeRole(e *judge.Evidence, pair outcome.Pair, children []*history.Object,
 		previous := live[len(live)-1].Created()
 		// With generated names, nothing but a live list tells whether such a create went
 		// through. Removing the surplus later is the most that the stock controllers do.
-		unsure := extra.At-previous.At >= expectationPatience || h.LifeOf(previous) != h.LifeOf(extra) || slices.ContainsFunc(live, func(o *history.Object) bool { return unconfirmed(h, o) || hidden(h, o, extra) })
+		unsure := extra.At-previous.At >= expectationPatience || h.LifeOf(previous) != h.LifeOf(extra) || slices.ContainsFunc(live, func(o *history.Object) bool { return unconfirmed(h, o) || hidden(h, o, extra) }) || catchingUp(h, extra)
 		trimmed := slices.ContainsFunc(append(live, children[i]), func(o *history.Object) bool { return o.Doomed != nil })
 		if unsure && !trimmed && e.Await(e.Deadline()) {
 			return
@@ -163,6 +163,13 @@ func judgeRole(e *judge.Evidence, pair outcome.Pair, children []*history.Object,
 			"%s had %d live %s of one role, against at most %d without the faults", pair.Subject.Ref, len(live)+1, children[i].Resource, allowed)
 		return
 	}
+}
+
+// catchingUp reports whether a write came from a process that had just started on an outdated list.
+func catchingUp(h *history.History, write *trace.Event) bool {
+	return slices.ContainsFunc(outdatedViews(h), func(view listedView) bool {
+		return view.Reply != nil && view.Reply.Fault != "" && view.Seq < write.Seq && write.At-view.At < expectationPatience && h.LifeOf(view.Event) == h.LifeOf(write)
+	})
 }
 
 // hidden reports whether a list that the maker of extra got after o was made was too old to show it.

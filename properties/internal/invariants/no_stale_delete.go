@@ -80,7 +80,10 @@ func judgeDeletion(e *judge.Evidence, views []listedView, victim, owner *history
 		if seen == nil || victim.Created().Change.Revision < known || sameIntent(h, owner, known, seen.Revision) {
 			continue
 		}
-		e.Violate(history.Origin(victim.Doomed), []*trace.Event{victim.Created(), seen.Event, lastFaultBefore(h, view.Event), view.Event, sent, victim.Doomed},
+		// Only a read from the server before each delete rules this out, which is worth it for what runs or holds data.
+		harmless := owner.Created().Change.Revision <= known && !history.HoldsData(victim) && victim.Resource != "pods" && victim.Group != "apps" && victim.Group != "batch" &&
+			h.Named(victim.Ref, h.End()) != victim
+		e.Judge(!harmless, history.Origin(victim.Doomed), []*trace.Event{victim.Created(), seen.Event, lastFaultBefore(h, view.Event), view.Event, sent, victim.Doomed},
 			"%s deleted %s on a view of %s older than one it had already seen", h.Who(sent.Process), victim.Ref, owner.Ref)
 		return
 	}

@@ -2,6 +2,9 @@ package invariants
 
 import (
 	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
@@ -35,6 +38,10 @@ func checkRecovers(e *judge.Evidence) {
 			e.Abstain(doubt)
 			continue
 		}
+		if slices.ContainsFunc(pair.Family(), outlivedBySidecar) {
+			e.Abstain("a container ended for good and its sidecar runs on, which a real sidecar might not")
+			continue
+		}
 		// An edit that came while pods were down may have been taken otherwise.
 		if serving > 0 && unready == nil && len(pair.Edits()) > 0 {
 			e.Abstain("an edit met the operator at another point of its work than in the reference")
@@ -52,6 +59,12 @@ func checkRecovers(e *judge.Evidence) {
 		}
 		e.Violate(unready.Cause, story, "%s after healing, %s with no pod or node fault", e.Rules.Deadline, unready.Text)
 	}
+}
+
+func outlivedBySidecar(o *history.Object) bool {
+	pod, ok := o.Latest().(*corev1.Pod)
+	return ok && o.Doomed == nil && pod.Status.Phase == corev1.PodRunning && pod.Spec.RestartPolicy == corev1.RestartPolicyNever &&
+		slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.State.Terminated != nil })
 }
 
 func servingPods(side outcome.Side) (count int) {

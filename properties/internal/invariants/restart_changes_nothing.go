@@ -51,7 +51,7 @@ func checkRestartChangesNothing(e *judge.Evidence) {
 		if d == nil || e.Await(e.Deadline()) {
 			return
 		}
-		e.Judge(certain, d.Cause, []*trace.Event{lastDisturbance(h), e.LastFault(), d.Write, h.Last(trace.Settled)},
+		e.Judge(certain && !slices.ContainsFunc(h.Subjects, e.Run().LostUnseen), d.Cause, []*trace.Event{lastDisturbance(h), e.LastFault(), d.Write, h.Last(trace.Settled)},
 			"after %s at rest, a restart made the operator %s", roughly(h.Duration()-h.HealedAt()), d.Text)
 	}
 }

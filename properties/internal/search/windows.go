@@ -95,6 +95,11 @@ func (p *plan) addEditWindows(s subject, patch samples.Patch, faultFree *outcome
 	w.staleRestart(then(then(s.created, atRest, edit.steps...), pause{wait: windowLength / 2}, s.apply()), "update", windowLength)
 	w.atRest(edit)
 	w.atCreates(edit)
+	for _, site := range w.creates() {
+		if site.Watch != nil {
+			w.open(then(s.created, atRest, edit.steps...), lostInAGap(site)...)
+		}
+	}
 	w.flush()
 }
 
@@ -161,12 +166,20 @@ func (w *windower) lostChildren() {
 		if site.Watch == nil {
 			continue
 		}
-		made := site.Moment.After
+		made, own := site.Moment.After, trace.Match{Resource: w.object.Resource, Name: w.object.Name}
 		lag := faults.Fault{Kind: faults.WatchLag, Match: *site.Watch, After: made, Lag: windowLength / 4, For: windowLength / 4}
 		w.open(w.created, lag, faults.Fault{Kind: faults.ReplyLost, Match: site.Match, Times: 1})
-		w.open(w.created, lag, faults.Fault{Kind: faults.Edit, Match: trace.Match{Resource: w.object.Resource, Name: w.object.Name}, After: made, Delay: inside})
-		cut := faults.Fault{Kind: faults.WatchExpiry, Match: *site.Watch, After: made, Down: windowLength + windowLength/2}
-		w.open(w.created, cut, faults.Fault{Kind: faults.ChildDelete, Match: trace.Match{Resource: site.Match.Resource}, After: made, Delay: inside})
+		w.open(w.created, lag, faults.Fault{Kind: faults.Edit, Match: own, After: made, Delay: inside})
+		// Healing takes the annotation off again, and that wakes the operator once its watch is back.
+		w.open(w.created, append(lostInAGap(site), faults.Fault{Kind: faults.Edit, Match: own, After: made, Delay: inside})...)
+	}
+}
+
+// lostInAGap cuts a watch at a create, and has the child gone before the watch returns.
+func lostInAGap(site aim.Site) []faults.Fault {
+	return []faults.Fault{
+		{Kind: faults.WatchExpiry, Match: *site.Watch, After: site.Moment.After, Down: windowLength + windowLength/2},
+		{Kind: faults.ChildDelete, Match: trace.Match{Resource: site.Match.Resource}, After: site.Moment.After, Delay: 2 * inside},
 	}
 }
 

@@ -17,7 +17,8 @@ import (
 // it neither made nor took over the children that they needed to get there.
 func (p Pair) SkippedWork() *Difference {
 	status := finalStatus(p.Side)
-	if !slices.ContainsFunc(status.Paths(), func(path string) bool { return fields.Reached(path, status[path]) }) {
+	// After an edit, a child may be one that only the first spec needed.
+	if len(p.Edits())+len(p.References[0].Edits()) > 0 || !slices.ContainsFunc(status.Paths(), func(path string) bool { return fields.Reached(path, status[path]) }) {
 		return nil
 	}
 	// The last to be made is the nearest to the work itself.
@@ -57,9 +58,11 @@ func (p Pair) SharedChild() *Difference {
 		}
 		// Sharing does no harm if the child still holds all that it would say of this subject.
 		got, want := p.Run.fieldsOf(here), p.agreed(func(r Side) fields.Fields { return r.configurationOf(child.Ref) })
+		held := maps.Clone(got)
+		maps.DeleteFunc(held, func(path, _ string) bool { return strings.HasPrefix(path, "metadata.") })
 		own := append(slices.Collect(maps.Values(Spec(p.asked()))), p.Subject.Name, p.Subject.Namespace)
 		for _, path := range want.Paths() {
-			if value := want[path]; p.hasNeighbour() && slices.Contains(own, value) && !strings.HasPrefix(path, "metadata.") && !slices.Contains(slices.Collect(maps.Values(got)), value) {
+			if value := want[path]; p.hasNeighbour() && slices.Contains(own, value) && !strings.HasPrefix(path, "metadata.") && !slices.Contains(slices.Collect(maps.Values(held)), value) {
 				return &Difference{cause, fmt.Sprintf("%s shares %s with a neighbour: it has %s %s, against %s", p.Subject.Ref, child.Ref, path, shown(got[path]), shown(value)), here.LastWrite()}
 			}
 		}

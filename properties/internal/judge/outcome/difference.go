@@ -91,6 +91,8 @@ func (p Pair) Doubt(all []Pair) string {
 	switch {
 	case p.Obstructed():
 		return "a full cluster or another writer's finalizer held an object back"
+	case p.Run.LostUnseen(p.Subject):
+		return "a child came and went while its watch was cut, and nothing woke the operator afterwards"
 	case slices.ContainsFunc(p.References, Side.Failed):
 		return "an object failed in the reference too"
 	case p.overtaken(all):
@@ -102,11 +104,12 @@ func (p Pair) Doubt(all []Pair) string {
 // Unreached finds a sign of readiness or success that every reference has, in a
 // subject that has neither it nor any other end.
 func (p Pair) Unreached(seq int) *Difference {
-	if p.Failed() || fields.StatusOf(p.Subject.At(seq)).Done() {
+	got := fields.StatusOf(p.Subject.At(seq))
+	if p.Failed() || got.Done() {
 		return nil
 	}
 	want := p.agreed(finalStatus)
-	return p.status(seq, func(path string) bool { return !fields.Reached(path, want[path]) })
+	return p.status(seq, func(path string) bool { return !fields.Reached(path, want[path]) || fields.Reached(path, got[path]) })
 }
 
 // rests returns the positions at which the subject moved on from a pause, later

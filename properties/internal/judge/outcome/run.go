@@ -114,3 +114,27 @@ func (r *Run) fieldsOf(o *history.Object) fields.Fields {
 	}
 	return r.written[o]
 }
+
+// LostUnseen reports whether a subject's child was made and then removed by another, all
+// while its watch was cut, and the operator has had no reason to look at the subject since.
+// An informer then has no event to give, so only a resync or a restart repairs it.
+func (r *Run) LostUnseen(subject *history.Object) bool {
+	return slices.ContainsFunc(r.Family(subject), func(child *history.Object) bool {
+		if child.Gone == nil || !r.IsOperator(child.Maker()) || r.IsOperator(child.Doomed.Process) ||
+			slices.ContainsFunc(r.Sightings(child), func(seen history.Sighting) bool { return seen.Call.Verb == "watch" || seen.Call.Verb == "list" }) {
+			return false
+		}
+		after := r.Events[child.Gone.Seq:]
+		relist := slices.IndexFunc(after, func(e *trace.Event) bool {
+			return e.Type == trace.Response && e.Call.Verb == "watch" && e.Call.Resource == child.Resource && e.Reply.OK() && r.IsOperator(e.Process)
+		})
+		cut := slices.ContainsFunc(r.Events[:child.Gone.Seq], func(e *trace.Event) bool {
+			return e.Type == trace.WatchEnd && e.Name != trace.WatchStopped && e.Call.Resource == child.Resource
+		})
+		return cut && relist >= 0 && !slices.ContainsFunc(after[relist:], func(e *trace.Event) bool {
+			edited := e.Type == trace.Write && e.Change.UID == subject.UID && e.Change.Previous != nil && e.Change.Object.GetGeneration() > e.Change.Previous.GetGeneration()
+			return edited || e.Type == trace.Request && e.Call.Reconcile != 0 && r.Guess(e.Call.Ref, e.Call.Labels, e.Seq) == subject ||
+				e.Type == trace.Log && e.Fields["name"] == subject.Name
+		})
+	})
+}
