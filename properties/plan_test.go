@@ -41,7 +41,7 @@ func TestThePlanTriesEverySiteWithEveryFault(t *testing.T) {
 			tried = append(tried, o.Scenario.Faults[0].String())
 		}
 	}
-	sites := faults.Sites(played(t, suite, "").Trace, suite.Faults)
+	sites := faults.Sites(outcomeOf(t, suite, "").Trace, suite.Faults)
 	require.NotEmpty(t, sites)
 	for _, site := range sites {
 		for _, f := range site.Faults {
@@ -125,7 +125,7 @@ func TestShrinkingDropsFields(t *testing.T) {
 		}
 		return paint(p)
 	})
-	failure := played(t, suite, "steps: [{apply: Widget/web, settle: true}, {edit: Widget/web, patch: {spec: {colour: blue, size: 2}}}]")
+	failure := outcomeOf(t, suite, "steps: [{apply: Widget/web, settle: true}, {edit: Widget/web, patch: {spec: {colour: blue, size: 2}}}]")
 	finding := runnerOf(t, suite).Shrink(t, failure)
 	assert.Equal(t, map[string]any{"spec": map[string]any{"size": int64(2)}}, finding.Scenario.Steps[1].Patch)
 }

@@ -30,20 +30,20 @@ func TestAnOperatorThatFailsForEverIsNoPass(t *testing.T) {
 	failing := func(status string) func(pass) error {
 		return func(p pass) error { return errors.Join(paint(p), p.report(status), errors.New("the ledger is locked")) }
 	}
-	o := played(t, widgetSuite(t, failing(`{"phase":"Failed"}`)), "")
+	o := outcomeOf(t, widgetSuite(t, failing(`{"phase":"Failed"}`)), "")
 	require.Equal(t, []string{"reconciles-succeed"}, violated(o), "for an author's sample there is no excuse")
 	assert.Contains(t, o.Violations[0].Message, "the ledger is locked")
 
 	const edited = "steps: [{apply: Widget/web, settle: true}, {edit: Widget/web, patch: {spec: {size: 2}}}]"
-	assert.Equal(t, []string{"reconciles-succeed"}, violated(played(t, widgetSuite(t, failing(`{"phase":"Running"}`)), edited)))
-	o = played(t, widgetSuite(t, failing(`{"phase":"Failed"}`)), edited)
+	assert.Equal(t, []string{"reconciles-succeed"}, violated(outcomeOf(t, widgetSuite(t, failing(`{"phase":"Running"}`)), edited)))
+	o = outcomeOf(t, widgetSuite(t, failing(`{"phase":"Failed"}`)), edited)
 	assert.Equal(t, properties.Pass, o.Verdict)
 	assert.NotContains(t, o.Judged, "reconciles-succeed")
 	assert.Contains(t, o.Abstained, properties.Abstention{Invariant: "reconciles-succeed", Reason: "work went on failing after a change, and the status or an event says so"})
 }
 
 func TestFailuresThatEndAreAPass(t *testing.T) {
-	o := played(t, widgetSuite(t, paint), "faults: [{kind: server-error, match: {verb: create}, for: 10m}]")
+	o := outcomeOf(t, widgetSuite(t, paint), "faults: [{kind: server-error, match: {verb: create}, for: 10m}]")
 	assert.Equal(t, properties.Pass, o.Verdict, o.Violations)
 	assert.Subset(t, o.Judged, []string{"reconciles-succeed", "writes-are-valid", "converges"})
 }
@@ -97,7 +97,7 @@ func TestNothingSwitchesTheComparisonsOffInSilence(t *testing.T) {
 			suite.Rules = c.rules
 			// Healing takes the edit's annotation off, which wakes the operator once more.
 			keys := strings.Replace(cmp.Or(c.keys, dropsCreate), "for: 1m", "for: 1h", 1)
-			o := played(t, suite, keys)
+			o := outcomeOf(t, suite, keys)
 			assert.Empty(t, o.Abstained)
 			assert.Subset(t, o.Judged, []string{"converges", "same-outcome"})
 			assert.Equal(t, c.keys == "", slices.Contains(violated(o), "converges"))
@@ -118,10 +118,10 @@ func TestAFieldThatVariesMustStillBeThere(t *testing.T) {
 		child.Annotations = map[string]string{"restartedAt": time.Now().Format(time.RFC3339Nano)}
 		return p.Update(p, child)
 	})
-	o := played(t, suite, "faults: [{kind: crash, match: {verb: create, resource: configmaps}}]")
+	o := outcomeOf(t, suite, "faults: [{kind: crash, match: {verb: create, resource: configmaps}}]")
 	require.Equal(t, []string{"same-outcome"}, violated(o))
 	assert.Contains(t, o.Violations[0].Message, "metadata.annotations.restartedAt unset")
-	assert.Equal(t, properties.Pass, played(t, suite, "faults: [{kind: latency, match: {verb: create}, times: 1}]").Verdict)
+	assert.Equal(t, properties.Pass, outcomeOf(t, suite, "faults: [{kind: latency, match: {verb: create}, times: 1}]").Verdict)
 }
 
 func TestChildrenWithFixedNamesAreNoDuplicates(t *testing.T) {
@@ -134,7 +134,7 @@ func TestChildrenWithFixedNamesAreNoDuplicates(t *testing.T) {
 		return err
 	})
 	suite.Rules.Skip = []string{"same-outcome"}
-	o := played(t, suite, "faults: [{kind: server-error, match: {verb: create, name: web}, times: 1}]")
+	o := outcomeOf(t, suite, "faults: [{kind: server-error, match: {verb: create, name: web}, times: 1}]")
 	assert.Equal(t, properties.Pass, o.Verdict, o.Violations)
 	assert.Contains(t, o.Judged, "no-duplicates")
 }
@@ -142,7 +142,7 @@ func TestChildrenWithFixedNamesAreNoDuplicates(t *testing.T) {
 func TestAVersionThatWasMissedByLuckIsNoFinding(t *testing.T) {
 	// It keeps a child for each colour that it has seen.
 	suite := widgetSuite(t, func(p pass) error { return p.child("-"+p.colour(), func(*corev1.ConfigMap) {}) })
-	o := played(t, suite, `
+	o := outcomeOf(t, suite, `
 steps: [{apply: Widget/web, settle: true}, {edit: Widget/web, patch: {spec: {colour: blue}}, wait: 3s}, {apply: Widget/web}]
 faults: [{kind: watch-expiry, match: {resource: widgets}, after: {process: user, verb: update}, down: 20s}]`)
 	assert.Equal(t, properties.Pass, o.Verdict, o.Violations)
@@ -237,7 +237,7 @@ faults: [{kind: watch-lag, match: {resource: configmaps}, after: {process: user,
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			o := played(t, widgetSuite(t, c.operator), c.keys)
+			o := outcomeOf(t, widgetSuite(t, c.operator), c.keys)
 			if c.violation != "" {
 				assert.Contains(t, violated(o), c.violation)
 				return

@@ -108,8 +108,8 @@ func (p pass) fatal(which int) {
 	klog.Fatal("the disk is full")
 }
 
-// played plays the keys of a scenario file, on the widget web.
-func played(t *testing.T, suite properties.Suite, keys string) properties.Outcome {
+// outcomeOf plays the keys of a scenario file, on the widget web.
+func outcomeOf(t *testing.T, suite properties.Suite, keys string) properties.Outcome {
 	t.Helper()
 	runner, err := properties.NewRunner(suite)
 	require.NoError(t, err)

@@ -1,0 +1,29 @@
+apiVersion: squall/v1
+kind: Scenario
+finding:
+  invariant: stands-alone
+  message: jobsets/train says terminalState=Completed Completed=True without ever having jobs, which it needs in a cluster of its own
+  cause: jobsets skip their work
+  id: b25e4918
+  runtime: stock
+seed: 1
+steps:
+  - apply: JobSet/train
+    settle: true
+  - delete: JobSet/train
+  - apply: JobSet/train
+manifests:
+  - apiVersion: jobset.x-k8s.io/v1alpha2
+    kind: JobSet
+    metadata:
+      name: train
+    spec:
+      replicatedJobs:
+        - name: workers
+          template:
+            spec:
+              template:
+                spec:
+                  containers:
+                    - image: trainer
+                      name: main
