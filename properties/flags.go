@@ -54,8 +54,8 @@ func (c *check) command(flags ...string) string {
 		tool = "squall"
 	}
 	command := []string{tool, "test"}
-	// With its package named, the command works from anywhere in the module.
-	if build, ok := debug.ReadBuildInfo(); ok && strings.HasSuffix(build.Path, ".test") && !strings.HasPrefix(build.Path, "command-line-arguments") {
+	// With its package named, the command works from anywhere in the module. A main package's has no ".test".
+	if build, ok := debug.ReadBuildInfo(); ok && testing.Testing() && build.Path != "" && !strings.HasPrefix(build.Path, "command-line-arguments") {
 		command = append(command, strings.TrimSuffix(build.Path, ".test"))
 	}
 	if c.id.String() != c.id.test {

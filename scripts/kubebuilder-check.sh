@@ -34,12 +34,18 @@ go mod tidy
 search() { go test ./cmd -run Property -vet=off -count=1 -v "$@" >"$work/log" 2>&1; }
 
 echo "== As kubebuilder made it"
-search "$@" || fail "the search failed"
+# The scaffold has one real bug: it never carries an edit of containerPort to the Deployment.
+if ! search "$@"; then
+	saved=$(ls cmd/testdata/squall/*/*.yaml) || fail "the search failed"
+	[ "$(echo "$saved" | wc -l)" -eq 1 ] && grep -q 'fresh-start: .*containerPort' "$work/log" || fail "the search found something new"
+	! grep -q 'inconclusive,' "$work/log" || fail "a run was inconclusive"
+	rm "$saved"
+fi
 cat "$work/log"
 
 echo "== With no create in its role"
 sed '/^  - create$/d' config/rbac/role.yaml >"$work/role.yaml"
 cp "$work/role.yaml" config/rbac/role.yaml
-! search "$@" || fail "the search passed"
+! search "$@" -squall.runs=1 || fail "the search passed"
 grep -F '+kubebuilder:rbac:groups=apps,resources=deployments,verbs=create' "$work/log" || fail "permitted did not give the missing rule"
 echo "kubebuilder-check: passed"
