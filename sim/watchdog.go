@@ -45,7 +45,7 @@ func (w *World) activeGoroutines() []callsite.Goroutine {
 // lockedInCleanUp reports whether all that holds the run up is stopped processes waiting
 // for locks. Libraries do deadlock as they shut down, where a real process would be gone.
 func (w *World) lockedInCleanUp(active []callsite.Goroutine) bool {
-	if slices.ContainsFunc(active, func(g callsite.Goroutine) bool { return !g.Locked() }) || !w.turn.TryLock() {
+	if len(active) == 0 || slices.ContainsFunc(active, func(g callsite.Goroutine) bool { return !g.Locked() }) || !w.turn.TryLock() {
 		return false
 	}
 	defer w.turn.Unlock()

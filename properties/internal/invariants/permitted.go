@@ -30,7 +30,7 @@ func checkPermitted(e *judge.Evidence) {
 		var rules, markers []string
 		for _, p := range x.Response.Reply.Denied {
 			p.Name = ""
-			rules, markers = append(rules, p.String()), append(markers, "\n    "+rbac.Marker(p))
+			rules, markers = append(rules, p.String()), append(markers, rbac.Marker(p))
 		}
 		cause := strings.Join(slices.Compact(rules), ", ")
 		if e.Recorded(false, cause) {
@@ -40,8 +40,8 @@ func checkPermitted(e *judge.Evidence) {
 		if x.Source != "" {
 			where = x.Source
 		}
-		e.Judge(needsIt(h, x), cause, []*trace.Event{x.Request, x.Response}, "the roles of %s do not allow %s, which %s asks for; add%s",
-			h.Who(x.Process), x.Call, where, strings.Join(slices.Compact(markers), ""))
+		e.Judge(needsIt(h, x), cause, []*trace.Event{x.Request, x.Response}, "the roles of %s do not allow %s, which %s asks for; add %s",
+			h.Who(x.Process), x.Call, where, strings.Join(slices.Compact(markers), " and "))
 	}
 }
 

@@ -40,7 +40,7 @@ func TestPermitted(t *testing.T) {
 		b.Delete(trace.User, role)
 	}
 	runTraceCases(t, "permitted", []traceCase{
-		{name: "a write", run: send("create", "a/b.go:7", true), violation: "which a/b.go:7 asks for; add\n    // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=create"},
+		{name: "a write", run: send("create", "a/b.go:7", true), violation: "which a/b.go:7 asks for; add // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=create"},
 		{name: "an informer's list", run: send("list", "", true), violation: "verbs=list"},
 		{name: "a read that fails the reconcile", run: send("get", "a/b.go:7", true, nothing, complain), violation: "verbs=get"},
 		{name: "a read that it does without", run: send("get", "a/b.go:7", true), warning: "verbs=get"},
