@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -79,7 +80,7 @@ func subjects() map[string][]properties.Suite {
 		"exits": {misbehaving(func(err error) {
 			if err != nil {
 				fmt.Fprintln(os.Stderr, "giving up:", err)
-				os.Exit(7)
+				syscall.Exit(7) // os.Exit would end only the simulated process, on the exact runtime
 			}
 		})},
 		"leaves": {suiteOf(func(ctx context.Context, p *sim.Process) error {
