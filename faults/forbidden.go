@@ -12,12 +12,14 @@ var forbidden = kind{
 	summary: "Requests get 403 Forbidden, as while a role binding is being replaced.",
 	takes:   selectsCalls + counted,
 	arm: func(in *injection) {
-		in.intercept(anyCall, func(c *trace.Call) *levers.Interference { return in.refuse(c, refusal.Forbidden(c)) })
+		in.intercept(toAPIServer, func(c *trace.Call) *levers.Interference { return in.refuse(c, refusal.Forbidden(c)) })
 	},
 	at: func(s aim.Site) (first, later []Fault) {
-		if s.Type != aim.Request {
+		if !s.Sends(toAPIServer) {
 			return nil, nil
 		}
 		return nil, onceAndOutage(s, Fault{})
 	},
 }
+
+func toAPIServer(c *trace.Call) bool { return c.Outside == nil }

@@ -54,6 +54,7 @@ const (
 	NamespaceDeletion = "namespace-deletion"
 	ChildDelete       = "child-delete"
 	ChildEdit         = "child-edit"
+	Sidecar           = "sidecar"
 	Autoscale         = "autoscale"
 )
 
@@ -113,6 +114,7 @@ var table = []*kind{
 	&namespaceDeletion,
 	&childDelete,
 	&childEdit,
+	&sidecar,
 	&autoscale,
 }
 

@@ -77,7 +77,7 @@ func (w *World) connectServer(crds []*apiserver.CRD) error {
 			Now: time.Now, Seed: w.options.Seed, CRDs: crds, EagerManagedFields: w.options.ManagedFields,
 			ServiceAccounts: !slices.Contains(w.options.Disable, cluster.ServiceAccountPart),
 			OnWrite:         w.onWrite, OnUnmodelled: w.unmodelled, OnNote: w.note, CallWebhook: w.callWebhook,
-			CanExec: w.canExec, ReadLog: w.readLog,
+			CanExec: w.canExec, ReadLog: w.readLog, MutatePod: w.mutatePod,
 		})}
 		return nil
 	}

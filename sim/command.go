@@ -20,6 +20,7 @@ import (
 	"github.com/squall/squall/sim/internal/ambient"
 	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/internal/podexec"
+	"github.com/squall/squall/sim/trace"
 )
 
 // notFoundExitCode is a shell's for a program that is not there.
@@ -126,7 +127,8 @@ func (g streamGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 		_, err := g.refuseOwnConnection(request)
 		return nil, err
 	}
-	response, err := transport{g.Process}.RoundTrip(request)
+	var call *trace.Call
+	response, err := transport{g.Process}.RoundTrip(request.WithContext(context.WithValue(request.Context(), execCall{}, &call)))
 	if err != nil {
 		return nil, err
 	} else if response.StatusCode != http.StatusOK {
@@ -138,9 +140,38 @@ func (g streamGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	client, server := g.sockets.Pair(&net.TCPAddr{})
 	return upgrader.Open(request, podexec.Session{Client: client, Server: server, Run: func(ctx context.Context, streams podexec.Streams) int {
-		return g.invoke(ctx, g.world.execs.find(target.Container.Image), Invocation{
+		return g.exec(ctx, call, Invocation{
 			Args: request.URL.Query()["command"], Pod: target.Pod, Container: target.Container,
 			Stdin: streams.Stdin, Stdout: streams.Stdout, Stderr: streams.Stderr,
 		})
 	}})
+}
+
+// execCall is the key under which a request's context has a place for its call.
+type execCall struct{}
+
+// startExec follows the server's consent. If the reply is to be lost, the command runs with
+// nobody to hear it, unless it would wait for input.
+func (x *exchange) startExec(reply *apiserver.Response, lost bool) {
+	call, wanted := x.http.Context().Value(execCall{}).(**trace.Call)
+	if !wanted {
+		return
+	}
+	*call = x.call
+	var target apiserver.ExecTarget
+	if query := x.http.URL.Query(); lost && query.Get("stdin") != "true" && json.Unmarshal(reply.Body, &target) == nil {
+		x.process.spawn(func() {
+			x.process.exec(x.process.ctx, x.call, Invocation{
+				Args: query["command"], Pod: target.Pod, Container: target.Container, Stdin: strings.NewReader(""), Stdout: io.Discard, Stderr: io.Discard,
+			})
+		})
+	}
+}
+
+// exec records how a command in a pod ended, even if the process has died.
+func (p *Process) exec(ctx context.Context, call *trace.Call, invocation Invocation) int {
+	event := p.event(trace.Handled, "")
+	event.Call, event.Effect = call, &trace.Effect{Code: p.invoke(ctx, p.world.execs.find(invocation.Container.Image), invocation)}
+	p.world.inbox.post(noProcess, func() { p.world.record(event) })
+	return event.Effect.Code
 }

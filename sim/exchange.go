@@ -100,13 +100,17 @@ func (x *exchange) send() {
 	if !x.call.Mutates() {
 		w.cluster.Demand(x.call.Ref)
 	}
-	for _, intercept := range w.hooks.interceptors {
+	x.meetFaults()
+	w.after(x.process.latency("request", x.call.Resource)+x.fault.Delay, x.serve)
+}
+
+func (x *exchange) meetFaults() {
+	for _, intercept := range x.process.world.hooks.interceptors {
 		if fault := intercept(x.call); fault != nil {
 			x.fault = *fault
 			break
 		}
 	}
-	w.after(x.process.latency("request", x.call.Resource)+x.fault.Delay, x.serve)
 }
 
 // serve runs even if the sender has died or given up: the request is on its way.
@@ -131,6 +135,9 @@ func (x *exchange) serve() {
 		} else {
 			x.stream = openStream(x, source)
 		}
+	}
+	if x.call.Subresource == "exec" && reply != nil && reply.Code == http.StatusOK {
+		x.startExec(reply, replaced)
 	}
 	if replaced {
 		reply, x.request.Denied = x.replacement(), nil

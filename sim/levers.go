@@ -25,6 +25,7 @@ type hooks struct {
 	interceptors     []func(*trace.Call) *levers.Interference
 	discoveryOutages []func(process string) bool
 	webhookOutages   []func(name string) error
+	podMutators      []func(namespace string, pod *corev1.Pod)
 	deliveryDelays   []func(*trace.Call, trace.Version) time.Duration
 	obstacles        []func(levers.Stage, *corev1.Pod, string) bool
 	// discoveryMayFail is read on the processes' own goroutines.
@@ -76,6 +77,19 @@ func (p panel) InterceptDiscovery(f func(process string) bool) {
 
 func (p panel) InterceptWebhooks(f func(name string) error) {
 	p.w.hooks.webhookOutages = append(p.w.hooks.webhookOutages, f)
+}
+
+func (p panel) MutatePods(f func(string, *corev1.Pod)) {
+	if p.w.real != nil {
+		p.w.unmodelled("injecting a sidecar on a real API server")
+	}
+	p.w.hooks.podMutators = append(p.w.hooks.podMutators, f)
+}
+
+func (w *World) mutatePod(namespace string, pod *corev1.Pod) {
+	for _, mutate := range w.hooks.podMutators {
+		mutate(namespace, pod)
+	}
 }
 
 func (p panel) DelayDeliveries(f func(*trace.Call, trace.Version) time.Duration) {

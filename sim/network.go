@@ -35,7 +35,7 @@ func (p *Process) Dial(ctx context.Context, network, address string) (net.Conn, 
 				return
 			}
 			event := p.event(trace.Dial, "")
-			conn, err := w.network.Connect(p.sockets, address, event)
+			conn, err := w.network.Connect(p.sockets, address, p.relay(ctx, address), event)
 			w.record(event)
 			if conn != nil || err != nil {
 				results <- result{conn, err}

@@ -47,7 +47,7 @@ type Options struct {
 	Containers func(*corev1.Pod, *corev1.Container) Program
 	// Stubs maps a host name, or a pattern, to the HTTP service found there, by
 	// way of [Process.Dial] or http.DefaultTransport. The function is called once
-	// in each run.
+	// in each run. Each request is a call in the trace, which faults can hit.
 	Stubs map[string]func() http.Handler
 	// Exec maps an image, or a pattern, to what answers a pod exec in its containers.
 	// The function is called once in each run.

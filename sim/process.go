@@ -53,6 +53,8 @@ type Process struct {
 	brokeOff      atomic.Bool
 	handlesStop   atomic.Bool
 	callsWhenDead atomic.Int32
+	// callers has the [callsite.Site] that last sent each request to a stub.
+	callers sync.Map
 
 	// These are the driver's.
 	dead, stopping, paused bool

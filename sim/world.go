@@ -2,15 +2,18 @@ package sim
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/sim/internal/agenda"
 	"github.com/squall/squall/sim/internal/cluster"
 	"github.com/squall/squall/sim/internal/network"
+	"github.com/squall/squall/sim/internal/outside"
 	"github.com/squall/squall/sim/internal/remote"
 	"github.com/squall/squall/sim/internal/seeded"
 	"github.com/squall/squall/sim/trace"
@@ -63,6 +66,7 @@ type World struct {
 	roster   roster
 	wire     wire
 	network  *network.Network
+	outside  outside.Reader
 	activity activity
 	// settling is nil unless the world is in the middle of that.
 	settling *settling
@@ -157,7 +161,11 @@ func (w *World) onWrite(actor string, change *trace.Change) {
 	if x := w.wire.serving; x != nil && x.call.Process == actor {
 		event.Call, event.Life = x.call, x.process.life
 	}
+	if ids := w.outside.Recorded(change.Object); len(ids) > 0 && !history.Bookkeeping(change.Ref) {
+		event.Fields = map[string]string{"ids": strings.Trim(fmt.Sprint(ids), "[]")}
+	}
 	w.record(event)
 	w.network.Learn(change.Object)
+	w.outside.Learn(change.Object)
 	w.cluster.Observe(actor, change)
 }

@@ -105,6 +105,12 @@ func (s *survey) roleLabels(resource string, labels map[string]string) map[strin
 func (s *survey) callMatch(request *trace.Event) trace.Match {
 	c := request.Call
 	m := trace.Match{Process: s.replicas(c.Process), Function: c.Function, Verb: c.Verb, Resource: history.Addressed(c)}
+	if c.Subresource == "exec" {
+		m.Verb = "write" // A WebSocket is opened by a get, and SPDY by a create.
+	}
+	if c.Outside != nil {
+		m.Name = s.Route(c)
+	}
 	if !c.Mutates() {
 		return m
 	}

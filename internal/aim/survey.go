@@ -135,7 +135,7 @@ func (s *survey) countRepeats() {
 			if site.Match.Sets != "" && !slices.Contains(s.sets(x.Request), site.Match.Sets) {
 				continue
 			}
-			if s.writeBy[x.Call] != nil && s.siteOf[x.Call] == site.Name {
+			if (s.writeBy[x.Call] != nil || x.Outside != nil) && s.siteOf[x.Call] == site.Name {
 				site.Repeats = append(site.Repeats, Repeat{x.Request.Seq, sent})
 			}
 			sent++

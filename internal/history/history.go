@@ -45,7 +45,7 @@ func (x *Exchange) Failed() bool {
 		return false
 	}
 	reply := x.Response.Reply
-	return !reply.OK() && (reply.Fault != "" || reply.Code != 404 && reply.Code != 409)
+	return !reply.OK() && (reply.Fault != "" || reply.Code/100 != 1 && reply.Code/100 != 3 && reply.Code != 404 && reply.Code != 409)
 }
 
 // Param returns one parameter of a call's query.
@@ -53,8 +53,12 @@ func Param(call *trace.Call, name string) string {
 	if !strings.Contains(call.Query, name+"=") {
 		return ""
 	}
+	return params(call).Get(name)
+}
+
+func params(call *trace.Call) url.Values {
 	query, _ := url.ParseQuery(call.Query) // Keeps the parameters that are well formed.
-	return query.Get(name)
+	return query
 }
 
 // New indexes t as it is now.

@@ -93,6 +93,8 @@ type Wire interface {
 	InterceptDiscovery(f func(process string) bool)
 	// InterceptWebhooks asks f about each webhook call. An error is an outage.
 	InterceptWebhooks(f func(name string) error)
+	// MutatePods lets f change each pod that is being created, as a webhook would.
+	MutatePods(f func(namespace string, pod *corev1.Pod))
 	// DelayDeliveries asks f how late each watch event should be. Events keep
 	// their order, and those due at one instant arrive together.
 	DelayDeliveries(f func(watch *trace.Call, event trace.Version) time.Duration)

@@ -52,7 +52,7 @@ func replay(record *trace.Trace, accounts map[string]string) (installed snapshot
 		if own && installed == nil {
 			installed = maps.Clone(current)
 		}
-		if own && event.Type == trace.Request {
+		if own && event.Type == trace.Request && event.Call.Outside == nil {
 			p := Needed(event.Call.Verb, event.Call.Ref, event.Call.Subresource)
 			if needed[p] = true; p.Verb == "watch" { // an informer that streams its list falls back on a plain one
 				p.Verb = "list"

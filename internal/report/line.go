@@ -39,7 +39,7 @@ func lineOf(t *trace.Trace, e *trace.Event) line {
 	switch e.Type {
 	case trace.Step, trace.Phase:
 		l.label = cmp.Or(e.Name, l.label)
-	case trace.Request, trace.Write, trace.Busy:
+	case trace.Request, trace.Write, trace.Handled, trace.Busy:
 		if e.Call != nil {
 			l.source = e.Call.Source
 		}
@@ -63,6 +63,8 @@ func describe(t *trace.Trace, e *trace.Event) string {
 		return describeCall(e.Call) + by(" by ", e.Process) + " -> " + describeReply(e.Reply)
 	case trace.Write:
 		return describeWrite(e)
+	case trace.Handled:
+		return describeCall(e.Call) + describeEffect(e)
 	case trace.Delivery:
 		if e.Change.Type == watch.Bookmark {
 			return fmt.Sprintf("%s BOOKMARK at revision %d reaches %s", describeRef(e.Call.Ref), e.Change.Revision, who(e.Process))
@@ -134,6 +136,17 @@ func describeReply(r *trace.Reply) string {
 		return fmt.Sprintf("%d at revision %d", r.Code, r.Revision)
 	default:
 		return words(strconv.Itoa(r.Code), cmp.Or(string(r.Reason), http.StatusText(r.Code)))
+	}
+}
+
+func describeEffect(e *trace.Event) string {
+	switch {
+	case e.Call.Outside == nil:
+		return fmt.Sprintf(": the command exits with %d", e.Effect.Code)
+	case e.Effect.ID != 0:
+		return fmt.Sprintf(": the stub answers %d with the ID #%d", e.Effect.Code, e.Effect.ID)
+	default:
+		return fmt.Sprintf(": the stub answers %d", e.Effect.Code)
 	}
 }
 

@@ -70,6 +70,7 @@ func TestPatternsFailForTheReportedReason(t *testing.T) {
 		"rejected-pods-pile-up":          "failed pods of clusters/small piled up",
 		"merge-patch-lost-update":        "erased metadata.finalizers",
 		"budget-blocks-drain":            "poddisruptionbudgets/small never lets",
+		"outside-resource-duplicated":    "made 2 outside resources by POST cloud.squall.test/networks",
 		"relist-storm":                   "list nodes",
 		"optional-section-panics":        "nil pointer dereference",
 		"removed-field-stays":            "tolerations",

@@ -28,6 +28,10 @@ const (
 	Response Type = "reply"
 	// Write is a Change committed to the store. Call is set if a request made it.
 	Write Type = "write"
+	// Handled is a stub answering a Call that asks for a change, or the command of a pod
+	// exec ending. It has an Effect. A later Write has the numbers of the IDs that its
+	// object holds in Fields["ids"].
+	Handled Type = "handled"
 	// Delivery is a Change reaching a process on the watch that Call opened.
 	// Its Change has no objects: look them up with [Trace.Object].
 	Delivery Type = "watch"
@@ -145,10 +149,11 @@ type Event struct {
 	Call   *Call   `json:"-"`
 	Reply  *Reply  `json:"reply,omitempty"`
 	Change *Change `json:"-"`
+	Effect *Effect `json:"effect,omitempty"`
 	Probes []Probe `json:"probes,omitempty"`
 }
 
-// Call is one API request.
+// Call is one request, to the API server or to a stub.
 type Call struct {
 	// ID counts calls from 1.
 	ID      int    `json:"id"`
@@ -176,15 +181,20 @@ type Call struct {
 	// Function is the one that Source is in, as controllers.(*Reconciler).update. Unlike
 	// Source it stays the same when lines move. A closure counts as the function around it.
 	Function string `json:"function,omitempty"`
+	// Outside is set for a call to a stub, whose Resource is [OutsideResource].
+	Outside *Outside `json:"outside,omitempty"`
 }
 
-// Mutates reports whether the call asks for a change.
+// Mutates reports whether the call asks for a change. A pod exec may, whatever its verb.
 func (c *Call) Mutates() bool {
-	return c.Verb != "get" && c.Verb != "list" && c.Verb != "watch"
+	return c.Verb != "get" && c.Verb != "list" && c.Verb != "watch" || c.Subresource == "exec"
 }
 
 // String gives the form used in stories: update pods/web-0/status.
 func (c *Call) String() string {
+	if c.Outside != nil {
+		return c.Outside.Method + " " + c.Name
+	}
 	s := c.Verb + " " + c.Ref.String()
 	if c.Subresource != "" {
 		s += "/" + c.Subresource

@@ -120,8 +120,10 @@ func (t *Trace) appendLine(data []byte, calls map[int]*Call) error {
 
 func (e *Event) missingPart() string {
 	switch {
-	case e.Call == nil && (e.Type == Request || e.Type == Response || e.Type == Delivery || e.Type == WatchEnd):
+	case e.Call == nil && (e.Type == Request || e.Type == Response || e.Type == Delivery || e.Type == WatchEnd || e.Type == Handled):
 		return "call"
+	case e.Effect == nil && e.Type == Handled:
+		return "effect"
 	case e.Reply == nil && e.Type == Response:
 		return "reply"
 	case e.Change == nil && (e.Type == Write || e.Type == Delivery):

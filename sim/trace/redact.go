@@ -111,6 +111,9 @@ func (r *redactor) call(original *Call) *Call {
 	}
 	call.Body, call.Query, call.Labels = r.JSON(bytes.Clone(body)), r.Text(call.Query), maps.Clone(call.Labels)
 	r.Strings(&call.Labels)
+	if call.Outside != nil {
+		call.Name = r.Text(call.Name)
+	}
 	r.calls[original] = &call
 	return &call
 }

@@ -1,7 +1,7 @@
 // What the timeline and the charts share: colours, the time scale, and painting once a frame.
 
 const palette = {};
-const tones = { request: "accent", reply: "accent", write: "good", watch: "watch", "watch-end": "watch", fault: "fault", step: "step", phase: "step", bad: "bad" };
+const tones = { request: "accent", reply: "accent", write: "good", handled: "good", watch: "watch", "watch-end": "watch", fault: "fault", step: "step", phase: "step", bad: "bad" };
 const colourOf = (event) => palette[tones[toneOf(event)] ?? "muted"];
 
 function readPalette() {

@@ -3,7 +3,7 @@
 const kinds = [
   ["Steps", "step", "phase", "settled", "busy"],
   ["Faults", "fault"],
-  ["Requests", "request", "reply"],
+  ["Requests", "request", "reply", "handled"],
   ["Writes", "write"],
   ["Watches", "watch", "watch-end"],
   ["Logs", "log", "fact", "note", "unmodelled"],

@@ -36,7 +36,7 @@ function headSection(event) {
 function requestSection({ call, request }) {
   const target = [call.resource, call.name, call.subresource].filter(Boolean).join("/");
   return section("Request",
-    pairs([["Call", `${call.verb} ${target}`], ["Namespace", call.namespace], ["Sent", request && link(request)], ["Query", call.query], ["Reconcile", call.reconcile]]),
+    pairs([["Call", call.outside ? `${call.outside.method} ${call.name}` : `${call.verb} ${target}`], ["Namespace", call.namespace], ["Sent", request && link(request)], ["Query", call.query], ["Reconcile", call.reconcile]]),
     request?.json && folded("Body", () => jsonBlock(request.json)));
 }
 

@@ -26,6 +26,8 @@ func All() []judge.Invariant {
 			Summary: "What the user deleted does not come back by the operator's hand."},
 		{Name: "no-duplicates", Check: checkNoDuplicates, Harmful: true,
 			Summary: "Faults do not give an owner extra children in any one role."},
+		{Name: "tolerates-sidecars", Check: checkToleratesSidecars, Against: withoutSidecars, Harmful: true,
+			Summary: "The operator leaves an injected container alone, and works as well beside it."},
 		{Name: "backs-off", Check: checkBacksOff,
 			Summary: "The longer a request keeps failing, the less often it is sent."},
 		{Name: "no-stale-entries", Check: checkNoStaleEntries,

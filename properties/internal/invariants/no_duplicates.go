@@ -18,6 +18,7 @@ import (
 const expectationPatience = 25 * time.Second
 
 func checkNoDuplicates(e *judge.Evidence) {
+	judgeOutsideSurplus(e, true)
 	for _, pair := range soundPairs(e) {
 		if len(pair.Family()) == 0 {
 			continue

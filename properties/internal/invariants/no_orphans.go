@@ -27,6 +27,7 @@ func checkNoOrphans(e *judge.Evidence) {
 			}
 		}
 	}
+	judgeOutsideSurplus(e, false)
 	for _, pair := range soundPairs(e) {
 		if pair.Subject.Doomed == nil {
 			judgeLeftovers(e, pair)

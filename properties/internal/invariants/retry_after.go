@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,7 +27,11 @@ type requestIdentity struct {
 
 func identifyRequest(e *trace.Event) requestIdentity {
 	call := e.Call
-	return requestIdentity{e.Process, e.Life, call.Verb, call.Subresource, history.Param(call, "labelSelector"), call.Ref}
+	selector := history.Param(call, "labelSelector")
+	if call.Outside != nil {
+		selector = strconv.Itoa(call.Outside.Content)
+	}
+	return requestIdentity{e.Process, e.Life, call.Verb, call.Subresource, selector, call.Ref}
 }
 
 func checkRetryAfter(e *judge.Evidence) {

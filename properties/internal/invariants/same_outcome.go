@@ -30,6 +30,7 @@ func checkSameOutcome(e *judge.Evidence) {
 		e.Abstain("the world was not at rest")
 		return
 	}
+	defer judgeMissingEffects(e)
 	ignored, heldUp := pathIgnorer(e.Rules.IgnoreFields), longestHoldUp(h) > invisibleDelay
 	withinBudget := faultsWithinBudget(h, e.Rules.FaultBudget)
 	for _, pair := range pairs {
@@ -57,7 +58,7 @@ func checkSameOutcome(e *judge.Evidence) {
 // failed request. The libraries retry their own for ever.
 func faultsWithinBudget(h *history.History, budget int) bool {
 	for _, x := range h.Exchanges {
-		if x.Response == nil || x.Response.Reply.Fault == "" || x.Response.Reply.OK() || history.Bookkeeping(x.Ref) || x.Source == "" && x.Reconcile == 0 {
+		if x.Response == nil || x.Response.Reply.Fault == "" || x.Response.Reply.OK() || history.Bookkeeping(x.Ref) || x.Source == "" && x.Reconcile == 0 && x.Outside == nil && x.Subresource != "exec" {
 			continue
 		}
 		code := x.Response.Reply.Code

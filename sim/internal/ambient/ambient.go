@@ -24,6 +24,8 @@ type Tenant interface {
 	Exit(code int)
 	Log(line Line)
 	Dial(ctx context.Context, network, address string) (net.Conn, error)
+	// Calls is shown each request to another host, on the goroutine that sends it.
+	Calls(request *http.Request)
 	// RoundTrip sends a request to the API server.
 	RoundTrip(request *http.Request) (*http.Response, error)
 	// WrapTransport is given the transport of each client that is made from the kubeconfig.

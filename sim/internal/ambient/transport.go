@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/url"
 
 	"k8s.io/client-go/rest"
 )
@@ -18,11 +19,20 @@ type dialFunc = func(ctx context.Context, network, address string) (net.Conn, er
 func newTransport() *http.Transport {
 	transport := &http.Transport{
 		DisableKeepAlives: true,
+		Proxy:             showRequest,
 		DialContext:       tenantOr((&net.Dialer{}).DialContext),
 		DialTLSContext:    tenantOr((&tls.Dialer{}).DialContext),
 	}
 	transport.RegisterProtocol("https", apiProtocol{})
 	return transport
+}
+
+// showRequest chooses no proxy. It is the one hook on the requester's goroutine that a clone keeps.
+func showRequest(request *http.Request) (*url.URL, error) {
+	if tenant := Current(); tenant != nil {
+		tenant.Calls(request)
+	}
+	return nil, nil
 }
 
 // apiProtocol serves the clients that were made from the run's kubeconfig. It is called on

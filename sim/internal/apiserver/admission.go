@@ -53,6 +53,9 @@ func (w *write) admitCreate(object trace.Object) error {
 	if err := w.admitToNamespace(object); err != nil {
 		return err
 	}
+	if pod, ok := object.(*corev1.Pod); ok && w.server.options.MutatePod != nil {
+		w.server.options.MutatePod(w.namespace, pod)
+	}
 	return w.admitBuiltIn(object, nil)
 }
 

@@ -55,6 +55,8 @@ type Options struct {
 	// container's log, if that is known. Either may be nil.
 	CanExec func(*corev1.Container) bool
 	ReadLog func(*corev1.Pod, *corev1.Container, corev1.PodLogOptions) (string, bool)
+	// MutatePod, if set, may change a new pod ahead of its admission.
+	MutatePod func(namespace string, pod *corev1.Pod)
 	// CallWebhook posts an AdmissionReview or ConversionReview and returns the
 	// answer. name is the webhook's or, for a conversion, the CRD's. Other requests
 	// may be served before it returns.

@@ -14,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/internal/netpol"
 	"github.com/squall/squall/sim/internal/pipe"
 	"github.com/squall/squall/sim/trace"
@@ -39,14 +38,16 @@ type Network struct {
 	hosts []*Host
 	// stubs make the handlers of outside services. serving has those that were dialled.
 	stubs   map[string]func() http.Handler
-	serving map[string]*pipe.Listener
+	serving map[string]*stub
 	// known has every name and address that the cluster has had.
 	known map[string]bool
+	// closed is made with the first stub: waiting on a channel from outside the bubble would stop its clock.
+	closed chan struct{}
 }
 
 // New returns a network with outside services, by host name or pattern.
 func New(world World, stubs map[string]func() http.Handler) *Network {
-	return &Network{world: world, stubs: stubs, serving: map[string]*pipe.Listener{}, known: map[string]bool{}}
+	return &Network{world: world, stubs: stubs, serving: map[string]*stub{}, known: map[string]bool{}}
 }
 
 // Attach returns a host for a process. pod may be nil.
@@ -64,8 +65,11 @@ func (n *Network) Detach(host *Host) {
 
 // Close stops the stubs.
 func (n *Network) Close() {
-	for _, listener := range n.serving {
-		_ = listener.Close()
+	if n.closed != nil {
+		close(n.closed)
+	}
+	for _, s := range n.serving {
+		_ = s.listener.Close()
 	}
 }
 
@@ -83,7 +87,7 @@ func (n *Network) Learn(object trace.Object) {
 
 // Connect dials host:port, and says how that went in a [trace.Dial] event. It returns
 // neither a connection nor an error if the packets are dropped.
-func (n *Network) Connect(from *Host, address string, event *trace.Event) (net.Conn, error) {
+func (n *Network) Connect(from *Host, address string, relay Relay, event *trace.Event) (net.Conn, error) {
 	event.Name, event.Fields = trace.DialRefused, map[string]string{"address": address}
 	host, portText, _ := net.SplitHostPort(address)
 	port, err := strconv.Atoi(portText)
@@ -91,7 +95,7 @@ func (n *Network) Connect(from *Host, address string, event *trace.Event) (net.C
 		return nil, &net.AddrError{Err: "want host:port", Addr: address}
 	}
 	if stub := n.stub(host); stub != nil {
-		return join(from, nil, stub, event)
+		return stub.connect(from, relay, event)
 	}
 
 	namespace := corev1.NamespaceDefault
@@ -125,9 +129,11 @@ func (n *Network) Connect(from *Host, address string, event *trace.Event) (net.C
 
 func join(from, to *Host, listener *pipe.Listener, event *trace.Event) (net.Conn, error) {
 	client, server := from.Pair(listener.Addr())
-	if to != nil {
-		to.track(server)
-	}
+	to.track(server)
+	return offer(listener, client, server, event)
+}
+
+func offer(listener *pipe.Listener, client, server *pipe.Conn, event *trace.Event) (net.Conn, error) {
 	if !listener.Offer(server) {
 		_, _ = client.Close(), server.Close()
 		return nil, errRefused
@@ -167,20 +173,6 @@ func (n *Network) blockingPolicy(from, to *corev1.Pod, port int) string {
 		}
 		return nil
 	}, from, to, port)
-}
-
-func (n *Network) stub(host string) *pipe.Listener {
-	key, found := glob.Best(n.stubs, host)
-	if !found {
-		return nil
-	}
-	if n.serving[key] == nil {
-		listener := pipe.NewListener(&net.TCPAddr{})
-		n.serving[key] = listener
-		server := &http.Server{Handler: n.stubs[key]()}
-		go func() { _ = server.Serve(listener) }() // ends when the listener is closed
-	}
-	return n.serving[key]
 }
 
 func podRef(pod *corev1.Pod) trace.Ref {

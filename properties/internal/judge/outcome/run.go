@@ -24,6 +24,7 @@ type Run struct {
 	marks   []string
 	// written caches [Run.fieldsOf], since a reference serves many runs.
 	written map[*history.Object]fields.Fields
+	outside *Outside
 }
 
 type input struct {

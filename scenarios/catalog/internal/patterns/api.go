@@ -42,6 +42,7 @@ type ClusterSpec struct {
 type ClusterStatus struct {
 	Phase             string           `json:"phase"`
 	ReadyReplicas     int32            `json:"readyReplicas"`
+	NetworkID         string           `json:"networkID,omitempty"`
 	LastHeartbeatTime metav1.MicroTime `json:"lastHeartbeatTime,omitzero"`
 }
 

@@ -99,7 +99,7 @@ func (r *clusterReconciler) report(ctx context.Context, c *Cluster) error {
 	if err := r.List(ctx, &pods, labelledFor(c)...); err != nil {
 		return err
 	}
-	status := ClusterStatus{Phase: "Progressing"}
+	status := ClusterStatus{Phase: "Progressing", NetworkID: c.Status.NetworkID}
 	for i := range pods.Items {
 		if isReady(&pods.Items[i]) {
 			status.ReadyReplicas++

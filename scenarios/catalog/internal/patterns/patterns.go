@@ -7,6 +7,7 @@
 package patterns
 
 import (
+	"net/http"
 	"slices"
 
 	"github.com/squall/squall/properties"
@@ -19,6 +20,7 @@ type pattern struct {
 	name, summary   string
 	samples         samples
 	replicas        int
+	stubs           map[string]func() http.Handler
 	faulty, correct sim.Program
 }
 
@@ -50,6 +52,7 @@ var table = []pattern{
 	removedFieldStays,
 	childNotWatched,
 	fightsAutoscaler,
+	outsideResourceDuplicated,
 }
 
 // Targets returns one target for each pattern, named after its one defect.
@@ -67,7 +70,7 @@ func (p pattern) suite(defects []string) properties.Suite {
 		operator = p.faulty
 	}
 	return properties.Suite{
-		World:    sim.Options{InstallYAML: []string{p.samples.crd}},
+		World:    sim.Options{Stubs: p.stubs, InstallYAML: []string{p.samples.crd}},
 		Workload: scenarios.Workload{YAML: []string{p.samples.manifests}},
 		Operator: operator,
 		Replicas: p.replicas,

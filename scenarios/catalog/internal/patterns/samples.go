@@ -61,6 +61,7 @@ spec:
               properties:
                 phase: {type: string}
                 readyReplicas: {type: integer}
+                networkID: {type: string}
                 lastHeartbeatTime: {type: string}
 `
 
