@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/squall/squall/internal/exact"
@@ -33,8 +34,15 @@ func (t tenant) LookupEnv(name string) (string, bool) {
 	return value, set
 }
 
-func (t tenant) Hostname() string        { return t.name }
-func (t tenant) Path(name string) string { return t.ownSetting().paths.Real(name) }
+func (t tenant) Hostname() string { return t.name }
+
+// Path leaves the run's home alone, since a volume may be mounted over it, as at /tmp.
+func (t tenant) Path(name string) string {
+	if strings.HasPrefix(name, ambient.Home()) {
+		return name
+	}
+	return t.ownSetting().paths.Real(name)
+}
 
 // Notify sends SIGTERM when the process is told to stop.
 func (t tenant) Notify(c chan<- os.Signal, signals []os.Signal) {

@@ -16,7 +16,7 @@ type System interface {
 	// LookupEnv is asked before the real environment.
 	LookupEnv(key string) (string, bool)
 	Hostname() string
-	// Path returns where a file that is opened or asked about really is.
+	// Path returns where a file really is. Package os may ask again about the answer, which must then stay.
 	Path(name string) string
 	// Notify and StopNotify are signal.Notify and signal.Stop.
 	Notify(c chan<- os.Signal, signals []os.Signal)

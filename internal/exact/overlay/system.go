@@ -4,6 +4,7 @@ const (
 	refuseLookup = " if err := exactLookup(&host); err != nil { return nil, err }"
 	refuseQuery  = " if err := exactQuery(name); err != nil { return nil, err }"
 	mapPath      = " name = exactPath(name)"
+	mapBoth      = " oldname, newname = exactPath(oldname), exactPath(newname)"
 )
 
 // systemEdits let a simulated process have an operating system of its own. See exact.System.
@@ -16,6 +17,23 @@ var systemEdits = []edit{
 	after("os/file.go", "func openDir(name string) (*File, error) {", mapPath),
 	after("os/stat.go", "func Stat(name string) (FileInfo, error) {", mapPath),
 	after("os/stat.go", "func Lstat(name string) (FileInfo, error) {", mapPath),
+	after("os/root.go", "func OpenRoot(name string) (*Root, error) {", mapPath),
+	after("os/file.go", "func Mkdir(name string, perm FileMode) error {", mapPath),
+	after("os/file.go", "func Readlink(name string) (string, error) {", mapPath),
+	after("os/file.go", "func Chmod(name string, mode FileMode) error {", mapPath+";"),
+	after("os/file.go", "func Rename(oldpath, newpath string) error {", " oldpath, newpath = exactPath(oldpath), exactPath(newpath)"),
+	after("os/path.go", "func RemoveAll(path string) error {", " path = exactPath(path)"),
+	after("os/file_posix.go", "func Chown(name string, uid, gid int) error {", mapPath),
+	after("os/file_posix.go", "func Lchown(name string, uid, gid int) error {", mapPath),
+	after("os/file_posix.go", "func Chtimes(name string, atime time.Time, mtime time.Time) error {", mapPath),
+	after("os/file_unix.go", "func Remove(name string) error {", mapPath),
+	after("os/file_unix.go", "func Truncate(name string, size int64) error {", mapPath),
+	after("os/file_unix.go", "func Link(oldname, newname string) error {", mapBoth),
+	after("os/file_unix.go", "func Symlink(oldname, newname string) error {", mapBoth),
+	after("os/file_windows.go", "func Remove(name string) error {", mapPath),
+	after("os/file_windows.go", "func Truncate(name string, size int64) error {", mapPath),
+	after("os/file_windows.go", "func Link(oldname, newname string) error {", mapBoth),
+	after("os/file_windows.go", "func Symlink(oldname, newname string) error {", mapBoth),
 
 	after("os/signal/signal.go", "func Notify(c chan<- os.Signal, sig ...os.Signal) {", " if s := exactRouted(); s != nil { s.Notify(c, sig); return }"),
 	after("os/signal/signal.go", "func Stop(c chan<- os.Signal) {", " if s := exactRouted(); s != nil { s.StopNotify(c); return }"),

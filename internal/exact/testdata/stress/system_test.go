@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -16,6 +17,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/squall/squall/internal/exact"
 )
@@ -36,11 +38,14 @@ func (r *recorder) note(words ...any) error {
 func (r *recorder) Exit(code int)                            { _ = r.note("exit", code); runtime.Goexit() }
 func (r *recorder) LookupEnv(key string) (string, bool)      { return "own", key == "OWN" }
 func (r *recorder) Hostname() string                         { return "pod" }
-func (r *recorder) Path(name string) string                  { return filepath.Join(r.root, name) }
 func (r *recorder) Notify(_ chan<- os.Signal, s []os.Signal) { _ = r.note("notify", s) }
 func (r *recorder) StopNotify(chan<- os.Signal)              { _ = r.note("stop") }
 func (r *recorder) ListenOn(at string) (net.Listener, error) { return nil, r.note("listen", at) }
 func (r *recorder) Lookup(name string) error                 { return r.note("lookup", name) }
+
+func (r *recorder) Path(name string) string {
+	return filepath.Join(r.root, strings.TrimPrefix(name, r.root))
+}
 
 func (r *recorder) Dial(_ context.Context, _, address string) (net.Conn, error) {
 	return nil, r.note("dial", address)
@@ -89,6 +94,32 @@ func TestTheSystemIsRouted(t *testing.T) {
 	}
 	if os.Getenv("OWN") != "" {
 		t.Error("the system is still routed")
+	}
+}
+
+func TestFilesAreChangedWhereTheyAreMapped(t *testing.T) {
+	// Should the routing fail, the unmapped folder is all that is reached.
+	system, unmapped := &recorder{root: t.TempDir()}, t.TempDir()
+	at := func(name string) string { return filepath.Join(unmapped, name) }
+	restore := exact.Route(func() exact.System { return system })
+	err := errors.Join(
+		os.MkdirAll(at("gone/below"), 0o700), os.RemoveAll(at("gone")),
+		os.WriteFile(at("first"), []byte("content"), 0o600), os.Rename(at("first"), at("second")),
+		os.Link(at("second"), at("third")), os.Remove(at("second")), os.Symlink(at("third"), at("link")),
+		os.Truncate(at("link"), 3), os.Chmod(at("third"), 0o400), os.Chtimes(at("third"), time.Unix(1, 0), time.Unix(1, 0)),
+		os.Chown(at("third"), -1, -1), os.Lchown(at("link"), -1, -1),
+	)
+	_, readErr := os.Readlink(at("link"))
+	file, openErr := os.OpenInRoot(unmapped, "third")
+	restore()
+	if err := errors.Join(err, readErr, openErr, file.Close()); err != nil {
+		t.Fatal(err)
+	}
+	stray, _ := fs.Glob(os.DirFS(unmapped), "*")
+	left, _ := fs.Glob(os.DirFS(system.Path(unmapped)), "*")
+	content, _ := os.ReadFile(system.Path(at("link")))
+	if len(stray) > 0 || !slices.Equal(left, []string{"link", "third"}) || string(content) != "con" {
+		t.Errorf("%q are unmapped and %q are mapped, with the content %q", stray, left, content)
 	}
 }
 
