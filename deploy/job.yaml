@@ -26,10 +26,11 @@ spec:
       - action: Ignore
         onPodConditions:
           - type: DisruptionTarget
-      # A finding or an inconclusive run is the shard's answer.
+      # A finding is the shard's answer.
       - action: FailIndex
-        onExitCodes: {containerName: soak, operator: In, values: [1, 3]}
-      # Status 2 may be a write error that passes, so it counts towards the shard's retries.
+        onExitCodes: {containerName: soak, operator: In, values: [1]}
+      # Status 2 may be a write error that passes, and 3 is also what SIGTERM gives.
+      # So those count towards the shard's retries, each of which goes on from the last.
   template:
     spec:
       restartPolicy: Never

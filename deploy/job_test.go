@@ -70,3 +70,12 @@ func TestOneShardCannotEndTheOthers(t *testing.T) {
 		assert.NotEqual(t, batchv1.PodFailurePolicyActionFailJob, rule.Action)
 	}
 }
+
+func TestAShardThatWasStoppedIsRetried(t *testing.T) {
+	_, job := readManifests(t)
+	for _, rule := range job.Spec.PodFailurePolicy.Rules {
+		if rule.Action == batchv1.PodFailurePolicyActionFailIndex {
+			assert.Equal(t, []int32{1}, rule.OnExitCodes.Values, "only a finding is final")
+		}
+	}
+}

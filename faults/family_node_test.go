@@ -59,8 +59,10 @@ func TestPreemption(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		node := s.startWorker()
 		s.inject(Fault{Kind: Preemption, Notice: 20 * time.Second, Down: time.Minute})
-		assert.EqualValues(t, 20, *s.pod("w").DeletionGracePeriodSeconds)
-		s.Advance(30 * time.Second)
+		s.Advance(18 * time.Second)
+		assert.Equal(t, "Terminated", s.pod("w").Status.Reason)
+		assert.False(t, takesPods(s.node(node)))
+		s.Advance(12 * time.Second)
 		assert.Nil(t, s.node(node))
 		s.Advance(2 * time.Minute)
 		assert.Nil(t, s.pod("w"))

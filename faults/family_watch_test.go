@@ -65,6 +65,11 @@ func TestListExpiry(t *testing.T) {
 		}
 		assert.True(t, apierrors.IsResourceExpired(*s.do(paged)))
 		assert.NoError(t, *s.do(paged))
+
+		s.inject(Fault{Kind: ListExpiry, Times: 1, Lag: 10 * time.Minute})
+		slow := s.do(paged)
+		assert.NoError(t, s.Settle())
+		assert.True(t, apierrors.IsResourceExpired(*slow), "the world is not at rest while a page is on its way")
 	})
 }
 

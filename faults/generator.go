@@ -76,6 +76,7 @@ func (f Fault) varied(t *rapid.T) Fault {
 			*d.value = min(max(time.Duration(stretch*float64(*d.value)).Round(time.Second), time.Second), longest)
 		}
 	}
+	g.Lag = max(g.Lag, kindNamed(g.Kind).leastLag)
 	if g.Times == 1 {
 		g.Times = times
 	}

@@ -100,6 +100,12 @@ func TestGeneratedFaults(t *testing.T) {
 			drawn[f.Kind] = true
 			require.NoError(t, f.Validate(), f.String())
 			require.True(t, kindNamed(f.Kind).ends(f), "%s never ends", f)
+			if f.Kind == ListExpiry {
+				// kube-apiserver's --etcd-compaction-interval is five minutes.
+				for _, g := range append(f.Simpler(), f) {
+					require.GreaterOrEqual(t, g.Lag, 5*time.Minute, "no real token expires so young: %s", g)
+				}
+			}
 			require.NotContains(t, f.Match.Labels, "owner", "a UID differs in the next run")
 			text, err := yaml.Marshal(f)
 			require.NoError(t, err)

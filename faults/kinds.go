@@ -2,6 +2,7 @@ package faults
 
 import (
 	"slices"
+	"time"
 
 	"github.com/squall/squall/internal/aim"
 )
@@ -143,6 +144,8 @@ type kind struct {
 	// once marks a kind that strikes one time unless told to repeat, and sticks
 	// one whose hits last until its window ends.
 	once, sticks bool
+	// leastLag is the shortest lag with which a real cluster does this. The search keeps to it.
+	leastLag time.Duration
 	// check is any validation that is the kind's own.
 	check func(Fault) *FieldError
 	// arm hooks the fault into a world, ahead of its start.

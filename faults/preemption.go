@@ -31,20 +31,11 @@ var preemption = kind{
 func (in *injection) preempt(node trace.Ref) bool {
 	notice := cmp.Or(in.Notice, 2*time.Minute)
 	in.fired(trace.Event{Ref: node, Fields: map[string]string{"notice": notice.String()}}, "%s will be taken away in %s", node, short(notice))
-	in.cordon(cloudProvider, node, true)
-	for _, pod := range in.movablePods(node) {
-		// No budget can hold a spot node, and no grace outlasts it.
-		grace := max(1, int64(notice/time.Second))
-		if own := pod.Spec.TerminationGracePeriodSeconds; own != nil {
-			grace = min(grace, *own)
-		}
-		in.insist(func() error {
-			return in.world.Delete(cloudProvider, refOf(pods, pod), metav1.DeleteOptions{GracePeriodSeconds: &grace})
-		})
-	}
-	lost := false
+	// The kubelet keeps a little of the notice, to kill what is left and report it.
+	const reserve = 3 * time.Second
+	in.world.ShutDownNode(node.Name, max(notice-reserve, 0))
 	cancel := in.world.After(notice, func() {
-		lost = in.world.LoseNode(node.Name)
+		in.world.LoseNode(node.Name)
 		in.insist(func() error { return in.world.Delete(cloudProvider, node, metav1.DeleteOptions{}) })
 	})
 	var back time.Duration
@@ -52,10 +43,8 @@ func (in *injection) preempt(node trace.Ref) bool {
 		back = notice + in.Down
 	}
 	in.undoAfter(back, func() {
-		if cancel(); lost {
-			in.world.RestoreNode(node.Name)
-		}
-		in.cordon(cloudProvider, node, false)
+		cancel()
+		in.world.RestoreNode(node.Name)
 		in.restored(node)
 	})
 	return true

@@ -26,7 +26,7 @@ func (f Fault) Simpler() []Fault {
 		g := f
 		change(&g)
 		// A fault that never ends is harsher, and would fail correct operators too.
-		if g.Validate() == nil && (k.ends(g) || !k.ends(f)) {
+		if g.Validate() == nil && (k.ends(g) || !k.ends(f)) && g.Lag >= min(f.Lag, k.leastLag) {
 			simpler = append(simpler, g)
 		}
 	}

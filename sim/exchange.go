@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/internal/callsite"
@@ -100,7 +101,9 @@ func (x *exchange) send() {
 	if !x.call.Mutates() {
 		w.cluster.Demand(x.call.Ref)
 	}
-	x.meetFaults()
+	if x.meetFaults(); x.fault.Delay > time.Minute && !history.Bookkeeping(x.call.Ref) {
+		w.activity.heldUntil = max(w.activity.heldUntil, w.elapsed()+x.fault.Delay)
+	}
 	w.after(x.process.latency("request", x.call.Resource)+x.fault.Delay, x.serve)
 }
 

@@ -122,8 +122,10 @@ func troubled(reply *trace.Reply) bool {
 
 // activity follows the trace to tell when the world is calm, and when it is in a hot loop.
 type activity struct {
-	last    time.Duration
-	failing map[callKey]streak
+	last time.Duration
+	// heldUntil is when a request arrives that is delayed for so long that its sender would seem at rest.
+	heldUntil time.Duration
+	failing   map[callKey]streak
 	// repeats counts the calls of the current window.
 	repeats     map[callKey]int
 	windowStart time.Duration
@@ -187,7 +189,7 @@ func (a *activity) failed(key callKey, event *trace.Event) {
 
 // calmAt returns when the world will count as settled if nothing more happens.
 func (a *activity) calmAt(begin, quiet time.Duration) time.Duration {
-	calm := max(a.last, begin) + quiet
+	calm := max(a.last, a.heldUntil, begin) + quiet
 	for key, s := range a.failing {
 		if s.until+quiet < begin {
 			delete(a.failing, key)

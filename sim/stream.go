@@ -116,7 +116,7 @@ func (s *stream) deliver() {
 	for !s.ended && len(s.queue) > 0 && s.queue[0].due <= w.elapsed() {
 		frame := s.queue[0].Frame
 		s.queue = s.queue[1:]
-		_, _ = s.buffer.Write(frame.Data) // fails only if the process has just hung up
+		_, _ = s.buffer.Share(frame.Data) // fails only if the process has just hung up
 		if frame.Type == watch.Error {
 			s.end(trace.WatchExpired, io.EOF)
 			return

@@ -178,6 +178,8 @@ type Machines interface {
 	EvictByKubelet(pod trace.Ref) bool
 	// LoseNode silences a node's kubelet and kills its containers unseen.
 	LoseNode(name string) bool
+	// ShutDownNode has a kubelet stop its pods within grace, and take no more.
+	ShutDownNode(name string, grace time.Duration) bool
 	// RestoreNode brings a node back, even if it was deleted.
 	RestoreNode(name string) bool
 	SetDiskPressure(name string, on bool) bool

@@ -2,6 +2,7 @@ package search
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -198,10 +199,10 @@ func (w *windower) restarts() {
 		w.open(w.created, restart, during(faults.ServerError, trace.Match{}))
 		for _, site := range w.each(aim.Watch) {
 			if site.Call.Verb == "list" {
-				// The server compacts every five minutes, so only a slow page meets that again and again.
-				expiry := during(faults.ListExpiry, site.Match)
-				expiry.For = 5 * time.Minute
-				w.open(w.created, restart, expiry)
+				// A list that is too big for a busy server keeps timing out, while the others work.
+				timeouts := during(faults.ServerError, site.Match)
+				timeouts.Match.Verb, timeouts.Code, timeouts.For = "list", http.StatusGatewayTimeout, 5*time.Minute
+				w.open(w.created, restart, timeouts)
 			} else {
 				w.open(w.created, restart, during(faults.Latency, site.Match))
 			}

@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"cmp"
-	"maps"
 	"net/netip"
 	"slices"
 	"time"
@@ -49,6 +47,8 @@ type podRun struct {
 	killAt time.Time
 	// reason and message say why the kubelet itself failed the pod.
 	reason, message string
+	// rebooted is set from a power cut until the kubelet next looks at the pod.
+	rebooted bool
 	// finished is set once the final status is stored.
 	finished bool
 }
@@ -157,6 +157,7 @@ func (k *kubelet) advance(r *podRun) {
 		k.beginStop(r, ptr.Deref(r.pod.DeletionGracePeriodSeconds, grace))
 	}
 	if !r.stopping() {
+		r.replaceSandbox()
 		k.runContainers(r)
 		if r.workDone() {
 			k.beginStop(r, grace)
@@ -280,21 +281,4 @@ func (c *Cluster) EvictByKubelet(pod trace.Ref) bool {
 	c.kubelet.killAll(r, killedCode, "Error")
 	c.kubelet.queue.add(r)
 	return true
-}
-
-func (k *kubelet) runsOn(node string) []*podRun {
-	runs := filter(slices.Collect(maps.Keys(k.live)), func(r *podRun) bool { return r.pod.Spec.NodeName == node })
-	slices.SortFunc(runs, func(a, b *podRun) int { return cmp.Compare(a.number, b.number) })
-	return runs
-}
-
-// powerOff ends the node's containers. Nobody learns of it until the node is back.
-func (k *kubelet) powerOff(node string) {
-	for _, r := range k.runsOn(node) {
-		k.killAll(r, 255, "Unknown")
-		k.queue.cancel(r)
-		if r.gone {
-			delete(k.live, r)
-		}
-	}
 }

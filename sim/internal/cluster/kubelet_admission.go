@@ -11,7 +11,11 @@ import (
 	"github.com/squall/squall/sim/trace"
 )
 
-const evictedReason = "Evicted"
+const (
+	evictedReason = "Evicted"
+	// criticalPriority is that of system-cluster-critical.
+	criticalPriority = 2_000_000_000
+)
 
 // admit takes the pod on, or rejects it for good.
 func (k *kubelet) admit(r *podRun, node *corev1.Node) {
@@ -33,8 +37,10 @@ func (k *kubelet) admit(r *podRun, node *corev1.Node) {
 }
 
 func (k *kubelet) objection(pod *corev1.Pod, node *corev1.Node, d demand) (reason, message string) {
-	pressure := corev1.Taint{Key: corev1.TaintNodeDiskPressure, Effect: corev1.TaintEffectNoSchedule}
-	if nodeConditionStatus(node, corev1.NodeDiskPressure) == corev1.ConditionTrue && toleration(pod, &pressure) == nil {
+	if box := k.machines.byName[node.Name]; box != nil && box.shuttingDown {
+		return "NodeShutdown", "Pod was rejected as the node is shutting down."
+	}
+	if nodeConditionStatus(node, corev1.NodeDiskPressure) == corev1.ConditionTrue && priorityOf(pod) < criticalPriority {
 		return evictedReason, "The node had condition: [DiskPressure]. "
 	}
 	if short := k.ledger.shortages(node, d); len(short) > 0 {

@@ -43,8 +43,10 @@ func (k *kubelet) status(r *podRun) corev1.PodStatus {
 
 func (r *podRun) phase() corev1.PodPhase {
 	regular := r.containers[min(len(r.pod.Spec.InitContainers), len(r.containers)):]
+	// Work that finishes during a shutdown still counts.
+	condemned := r.reason != "" && (r.reason != terminatedReason || r.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways)
 	switch {
-	case r.stopped() && (r.reason != "" || slices.ContainsFunc(regular, func(c *containerRun) bool { return !c.succeeded() })):
+	case r.stopped() && (condemned || slices.ContainsFunc(regular, func(c *containerRun) bool { return !c.succeeded() })):
 		return corev1.PodFailed
 	case r.stopped():
 		return corev1.PodSucceeded
@@ -99,14 +101,14 @@ func (k *kubelet) setConditions(r *podRun, status *corev1.PodStatus) {
 			Type: t, Status: conditionStatus(holds), Reason: reason, Message: message, ObservedGeneration: r.pod.Generation,
 		})
 	}
-	if status.Reason == evictedReason {
+	if status.Reason == evictedReason || status.Reason == terminatedReason {
 		set(corev1.DisruptionTarget, true, corev1.PodReasonTerminationByKubelet, r.message)
 	}
 	set(corev1.PodScheduled, true, "", "")
 	set(corev1.PodReadyToStartContainers, r.ip != "" && !r.stopped(), "", "")
 
 	switch names := r.names(incomplete); {
-	case len(names) > 0:
+	case len(names) > 0 && r.containers[len(r.containers)-1].launches == 0: // a pod is initialized once, even if it starts over
 		set(corev1.PodInitialized, false, "ContainersNotInitialized", fmt.Sprintf("containers with incomplete status: %s", names))
 	case status.Phase == corev1.PodSucceeded:
 		set(corev1.PodInitialized, true, "PodCompleted", "")

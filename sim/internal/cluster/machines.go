@@ -30,9 +30,9 @@ type machines struct {
 type machine struct {
 	number int
 	// original is the Node as it was first given.
-	original     *corev1.Node
-	lostAt       time.Time
-	diskPressure bool
+	original                   *corev1.Node
+	lostAt                     time.Time
+	diskPressure, shuttingDown bool
 	// Each of these is work that the next sync owes.
 	register, reportHealth bool
 }
@@ -96,8 +96,10 @@ func (m *machines) sync(name string) error {
 		return nil
 	}
 	if box.register {
-		if err := m.register(box, node); err != nil {
-			return err
+		if node == nil {
+			if err := m.register(box); err != nil {
+				return err
+			}
 		}
 		box.register = false
 		if node = get[*corev1.Node](m.api, nodeKind.ref("", name)); node == nil {
@@ -114,15 +116,8 @@ func (m *machines) sync(name string) error {
 	return nil
 }
 
-// register creates the Node, or takes an existing one back to its first taints.
-func (m *machines) register(box *machine, existing *corev1.Node) error {
+func (m *machines) register(box *machine) error {
 	original := box.original.DeepCopy()
-	if existing != nil {
-		_, err := edit(m.component, nodeKind, "", existing, func(n *corev1.Node) {
-			n.Spec.Taints, n.Spec.Unschedulable = original.Spec.Taints, original.Spec.Unschedulable
-		})
-		return err
-	}
 	defaults := labels.Set{corev1.LabelHostname: original.Name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
 	_, err := m.create(nodeKind, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: original.Name, Labels: labels.Merge(defaults, original.Labels), Annotations: original.Annotations},
@@ -173,11 +168,15 @@ func (box *machine) health() []corev1.NodeCondition {
 	if box.diskPressure {
 		disk.Status, disk.Reason, disk.Message = corev1.ConditionTrue, "KubeletHasDiskPressure", "kubelet has disk pressure"
 	}
+	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", Message: "kubelet is posting ready status"}
+	if box.shuttingDown {
+		ready.Status, ready.Reason, ready.Message = corev1.ConditionFalse, "KubeletNotReady", "node is shutting down"
+	}
 	return []corev1.NodeCondition{
 		{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientMemory", Message: "kubelet has sufficient memory available"},
 		disk,
 		{Type: corev1.NodePIDPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientPID", Message: "kubelet has sufficient PID available"},
-		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", Message: "kubelet is posting ready status"},
+		ready,
 	}
 }
 
@@ -217,16 +216,31 @@ func (c *Cluster) LoseNode(name string) bool {
 	return true
 }
 
-// RestoreNode brings a node back ready, uncordoned and with only the taints that
-// it first had, creating it again if it was deleted. It reports whether the node
-// is known and was lost, deleted, cordoned or under disk pressure.
-func (c *Cluster) RestoreNode(name string) bool {
+// ShutDownNode is a graceful shutdown: the node stops being ready, and its kubelet
+// fails every pod within grace. It reports whether the node was up.
+func (c *Cluster) ShutDownNode(name string, grace time.Duration) bool {
 	m := c.machines
-	box, node := m.byName[name], get[*corev1.Node](c.api, nodeKind.ref("", name))
-	if box == nil || node != nil && !m.lost(name) && !box.diskPressure && node.Spec.Unschedulable == box.original.Spec.Unschedulable {
+	if m.lost(name) || c.api.Get(nodeKind.ref("", name)) == nil {
 		return false
 	}
-	box.lostAt, box.diskPressure, box.register, box.reportHealth = time.Time{}, false, true, true
+	m.byName[name].shuttingDown, m.byName[name].reportHealth = true, true
+	m.queue.run(name)
+	if c.kubelet != nil {
+		c.kubelet.shutDown(name, grace)
+	}
+	return true
+}
+
+// RestoreNode brings a node back ready, creating it again if it was deleted. Cordons
+// and taints are left to those who set them. It reports whether the node is known
+// and was lost, deleted, shutting down or under disk pressure.
+func (c *Cluster) RestoreNode(name string) bool {
+	m := c.machines
+	box := m.byName[name]
+	if box == nil || c.api.Get(nodeKind.ref("", name)) != nil && !m.lost(name) && !box.diskPressure && !box.shuttingDown {
+		return false
+	}
+	box.lostAt, box.diskPressure, box.shuttingDown, box.register, box.reportHealth = time.Time{}, false, false, true, true
 	m.queue.run(name)
 	m.onSilence(name)
 	if c.kubelet != nil {

@@ -77,10 +77,13 @@ func TestDiskPressureKeepsPodsOff(t *testing.T) {
 	assert.False(t, w.SetDiskPressure("a", true))
 	assert.False(t, w.SetDiskPressure("unknown", true))
 	w.settle()
-	w.addPod("pinned", "nodeName: a")
+	// As in the kubelet's eviction manager, a toleration does not help, and only priority does.
+	w.addPod("pinned", "{nodeName: a, tolerations: [{operator: Exists}]}")
+	w.addPod("critical", "{nodeName: a, priorityClassName: system-node-critical}")
 	w.addPod("p", "")
 	assert.Contains(t, w.placement("p"), "disk-pressure")
 	assert.Equal(t, "Failed Evicted", summary(w.pod("pinned")))
+	assert.True(t, podReady(w.pod("critical")))
 	w.SetDiskPressure("a", false)
 	assert.Equal(t, "a", w.placement("p"))
 }
@@ -92,4 +95,38 @@ func TestNodeCreatedLaterGetsAKubelet(t *testing.T) {
 	w.add(nodeKind, decode[corev1.Node](t, "metadata: {name: extra, labels: {pool: extra}}"))
 	w.settle()
 	assert.True(t, podReady(w.pod("p")))
+}
+
+// A kubelet that finds a pod's sandbox dead makes another, and runs the init containers again.
+func TestReturningNodeKeepsOthersMarksAndStartsItsPodsOver(t *testing.T) {
+	w := newWorld(t, Options{})
+	w.addPod("p", "{nodeName: node-1, initContainers: [{name: init, image: init}]}")
+	w.settle()
+	before := w.pod("p").Status.PodIP
+	w.LoseNode("node-1")
+	w.advance(time.Minute)
+	change(w, nodeKind.ref("", "node-1"), "", func(n *corev1.Node) {
+		n.Spec.Unschedulable, n.Spec.Taints = true, append(n.Spec.Taints, corev1.Taint{Key: "repair", Effect: corev1.TaintEffectNoSchedule})
+	})
+	w.RestoreNode("node-1")
+	w.settle()
+	assert.ElementsMatch(t, []string{"repair:NoSchedule", "unschedulable:NoSchedule"}, w.taints("node-1"))
+	pod := w.pod("p")
+	assert.True(t, podReady(pod))
+	assert.NotEqual(t, before, pod.Status.PodIP)
+	assert.Equal(t, []int32{1, 1}, []int32{pod.Status.InitContainerStatuses[0].RestartCount, pod.Status.ContainerStatuses[0].RestartCount})
+}
+
+// The reason and the condition are those of the kubelet's node shutdown manager.
+func TestShutdownIsADisruptionThatAJobCanIgnore(t *testing.T) {
+	w := newWorld(t, Options{})
+	w.addJob("{backoffLimit: 0, podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}}", "")
+	w.advance(3 * time.Second)
+	first := w.pods()[0]
+	assert.True(t, w.ShutDownNode(first.Spec.NodeName, 30*time.Second))
+	w.addPod("late", "nodeName: "+first.Spec.NodeName)
+	w.advance(time.Minute)
+	assert.Equal(t, "Failed Terminated Error:143", summary(w.pod(first.Name)))
+	assert.Equal(t, "Failed NodeShutdown", summary(w.pod("late")))
+	assert.Equal(t, "CompletionsReached +1 -0", jobSummary(w.job()))
 }

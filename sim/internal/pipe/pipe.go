@@ -13,9 +13,10 @@ import (
 
 // Buffer is a one-way stream.
 type Buffer struct {
-	mu       sync.Mutex
-	changed  sync.Cond
-	data     bytes.Buffer
+	mu      sync.Mutex
+	changed sync.Cond
+	// chunks are unread. None is empty, and some are shared with other streams.
+	chunks   [][]byte
 	err      error
 	deadline time.Time
 	alarm    *time.Timer
@@ -31,7 +32,7 @@ func NewBuffer() *Buffer {
 func (b *Buffer) Read(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for b.data.Len() == 0 {
+	for len(b.chunks) == 0 {
 		if b.err != nil {
 			return 0, b.err
 		}
@@ -40,17 +41,31 @@ func (b *Buffer) Read(p []byte) (int, error) {
 		}
 		b.changed.Wait()
 	}
-	return b.data.Read(p)
+	read := 0
+	for read < len(p) && len(b.chunks) > 0 {
+		n := copy(p[read:], b.chunks[0])
+		if read, b.chunks[0] = read+n, b.chunks[0][n:]; len(b.chunks[0]) == 0 {
+			b.chunks[0], b.chunks = nil, b.chunks[1:]
+		}
+	}
+	return read, nil
 }
 
-func (b *Buffer) Write(p []byte) (int, error) {
+func (b *Buffer) Write(p []byte) (int, error) { return b.Share(bytes.Clone(p)) }
+
+// Share is Write for bytes that nobody will change. It makes no copy, so many
+// stalled readers of the same bytes cost no more than one.
+func (b *Buffer) Share(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.err != nil {
 		return 0, io.ErrClosedPipe
 	}
 	b.changed.Broadcast()
-	return b.data.Write(p)
+	if len(p) > 0 {
+		b.chunks = append(b.chunks, p)
+	}
+	return len(p), nil
 }
 
 // End makes reads return err once they have drained the stream. The first error stays.
