@@ -27,7 +27,7 @@ import (
 	"github.com/squall/squall/sim/trace"
 )
 
-// The first release wrote these files, and every later one must open them whole. Never
+// The first release with each format wrote these files, and every later one must open them whole. Never
 // change them or make them again: a new version of a format gets a folder beside theirs.
 const (
 	samples       = "testdata/v1"
@@ -128,6 +128,20 @@ func TestAV1ScenarioOpensWhole(t *testing.T) {
 	require.Len(t, s.Manifests, 1)
 	assert.Equal(t, map[string]any{"colour": "on", "script": "one\n\ttwo\n"}, s.Manifests[0].Object["data"])
 	assertKept(t, readSample(t, "scenario.yaml"), []byte(s.String()))
+}
+
+func TestAV1SnapshotIsRestored(t *testing.T) {
+	const pattern = "upgrade-changes-selector"
+	saved := readSample(t, "snapshot.yaml")
+	s, err := scenarios.Parse("snapshot.yaml", saved)
+	require.NoError(t, err)
+	assertKept(t, saved, []byte(s.String()))
+
+	path := filepath.Join(t.TempDir(), "snapshot.yaml")
+	require.NoError(t, os.WriteFile(path, append(saved, "target: "+pattern+"\n"...), 0o600))
+	assert.Empty(t, callForJSON[runResult](t, status.Held, "run", path).Violations)
+	// Only a Deployment that was restored has the old selector.
+	assert.Contains(t, callForJSON[runResult](t, status.Violation, "run", path, "--defect", pattern).Violations[0].Message, "field is immutable")
 }
 
 func TestAV1FindingReplays(t *testing.T) {

@@ -76,6 +76,8 @@ func TestPatternsFailForTheReportedReason(t *testing.T) {
 		"removed-field-stays":            "tolerations",
 		"child-not-watched":              "roles/blog",
 		"fights-autoscaler":              "undid the autoscaler's scaling of deployments/shop",
+		"role-lacks-verb":                "resources=horizontalpodautoscalers,verbs=delete",
+		"upgrade-changes-selector":       "field is immutable",
 	}
 	require.Len(t, patternDefects(), len(reasons))
 	for _, pattern := range patternDefects() {

@@ -23,10 +23,11 @@ type websiteReconciler struct {
 	live client.Reader
 
 	// access returns the kinds to watch, of those that give the servers their permissions.
-	access   func() []client.Object
-	logLevel func(WebsiteSpec) string
-	tolerate func(WebsiteSpec, *corev1.PodSpec)
-	size     func(WebsiteSpec, *appsv1.DeploymentSpec)
+	access     func() []client.Object
+	logLevel   func(WebsiteSpec) string
+	tolerate   func(WebsiteSpec, *corev1.PodSpec)
+	size       func(WebsiteSpec, *appsv1.DeploymentSpec)
+	selectPods podSelector
 }
 
 // websiteOperator runs the correct reconciler, as changed by vary.
@@ -34,7 +35,7 @@ func websiteOperator(vary func(*websiteReconciler)) sim.Program {
 	return sim.Manager(scheme, func(mgr manager.Manager) error {
 		r := &websiteReconciler{
 			Client: mgr.GetClient(), live: mgr.GetAPIReader(),
-			access: allAccessKinds, logLevel: levelOrDefault, tolerate: copyTolerations, size: leaveSizeToAutoscaler,
+			access: allAccessKinds, logLevel: levelOrDefault, tolerate: copyTolerations, size: leaveSizeToAutoscaler, selectPods: ifNew(selectByOwner),
 		}
 		vary(r)
 		b := builder.ControllerManagedBy(mgr).For(&Website{})
@@ -94,9 +95,9 @@ func (r *websiteReconciler) syncServers(ctx context.Context, site *Website) erro
 	if err := r.ensure(ctx, site, deployment, func() {
 		pod := &deployment.Spec.Template.Spec
 		if deployment.UID == "" {
-			deployment.Spec.Selector, deployment.Spec.Template.Labels = &metav1.LabelSelector{MatchLabels: labelsFor(site)}, labelsFor(site)
 			pod.Containers = []corev1.Container{{Name: "server"}}
 		}
+		r.selectPods(site, deployment)
 		pod.ServiceAccountName = site.Name
 		pod.Containers[0].Image, pod.Containers[0].Args = "server", []string{"--log-level=" + r.logLevel(site.Spec)}
 		r.tolerate(site.Spec, pod)

@@ -3,12 +3,16 @@
 //
 // A pattern's file holds the faulty logic and its fix, as two functions that fit the
 // same place in one of the shared reconcilers. The operators test the built-in
-// invariants, so their suites have sample manifests and nothing else.
+// invariants, so their suites have only what a project ships: manifests, roles and a snapshot.
 package patterns
 
 import (
+	"errors"
 	"net/http"
 	"slices"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"pgregory.net/rapid"
 
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
@@ -22,6 +26,10 @@ type pattern struct {
 	replicas        int
 	stubs           map[string]func() http.Handler
 	faulty, correct sim.Program
+	// Roles, if any, bind the operator.
+	faultyRoles, correctRoles string
+	// snapshot, if any, is the settled cluster of an earlier release.
+	snapshot []byte
 }
 
 var table = []pattern{
@@ -53,6 +61,8 @@ var table = []pattern{
 	childNotWatched,
 	fightsAutoscaler,
 	outsideResourceDuplicated,
+	roleLacksVerb,
+	upgradeChangesSelector,
 }
 
 // Targets returns one target for each pattern, named after its one defect.
@@ -65,14 +75,30 @@ func Targets() []target.Target {
 }
 
 func (p pattern) suite(defects []string) properties.Suite {
-	operator := p.correct
+	operator, roles := p.correct, p.correctRoles
 	if slices.Contains(defects, p.name) {
-		operator = p.faulty
+		operator, roles = p.faulty, p.faultyRoles
 	}
-	return properties.Suite{
+	suite := properties.Suite{
 		World:    sim.Options{Stubs: p.stubs, InstallYAML: []string{p.samples.crd}},
 		Workload: scenarios.Workload{YAML: []string{p.samples.manifests}},
 		Operator: operator,
 		Replicas: p.replicas,
 	}
+	if roles != "" {
+		suite.ServiceAccount, suite.World.InstallYAML = account, append(suite.World.InstallYAML, roles)
+	}
+	if p.snapshot != nil {
+		suite.Workload.Scenarios = p.upgradeOr(suite.Workload, suite.World)
+	}
+	return suite
+}
+
+// upgradeOr draws the snapshot as often as a workload of the samples. A user's test finds
+// its snapshots under testdata, which a built-in target does not have.
+func (p pattern) upgradeOr(workload scenarios.Workload, world sim.Options) *rapid.Generator[scenarios.Scenario] {
+	upgrade, parseErr := scenarios.Parse(p.name, p.snapshot)
+	fresh, err := workload.Generator(world)
+	utilruntime.Must(errors.Join(parseErr, err))
+	return rapid.OneOf(rapid.Just(upgrade), fresh)
 }
