@@ -32,7 +32,7 @@ func All() []judge.Invariant {
 			Summary: "The longer a request keeps failing, the less often it is sent."},
 		{Name: "no-stale-entries", Check: checkNoStaleEntries,
 			Summary: "The operator forgets a deleted object before the grace runs out."},
-		{Name: "bounded-growth", Check: checkBoundedGrowth,
+		{Name: "bounded-growth", Check: checkBoundedGrowth, Restates: "no-stale-entries",
 			Summary: "Memory, goroutines, series and objects grow with live objects, not with past ones."},
 		{Name: "goes-quiet", Check: checkGoesQuiet, Harmful: true,
 			Summary: "With nothing changing, writes stop."},

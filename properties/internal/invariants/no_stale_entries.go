@@ -1,12 +1,14 @@
 package invariants
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim/trace"
@@ -28,7 +30,7 @@ func checkNoStaleEntries(e *judge.Evidence) {
 			}
 			e.Judged()
 			for _, entry := range probe.Entries {
-				if o := names.referent(entry); o != nil && o.Gone != nil && !entryPredates(samples[0], probe.Path, entry, o) {
+				if o := names.referent(entry); o != nil && o.Gone != nil && !entryPredates(samples[0], probe.Path, entry, o) && !stillReferredTo(h, o) {
 					judgeStaleEntry(e, last, probe.Path, o)
 				}
 			}
@@ -44,6 +46,14 @@ func judgeStaleEntry(e *judge.Evidence, sample *trace.Event, path string, o *his
 	}
 	e.Violate(path, []*trace.Event{o.Created(), o.Gone, sample},
 		"%s still has an entry for %s, %s after it was deleted", path, o.Ref, roughly(sample.At-o.Gone.At))
+}
+
+// stillReferredTo reports whether the spec of a live object names one that the user made and
+// deleted. The operator has to remember it, to notice when it is back.
+func stillReferredTo(h *history.History, gone *history.Object) bool {
+	return h.Subject(gone) == gone && slices.ContainsFunc(h.Subjects, func(o *history.Object) bool {
+		return o.Gone == nil && slices.Contains(slices.Collect(maps.Values(fields.Of(o.Latest(), "spec"))), gone.Name)
+	})
 }
 
 // entryPredates reports whether an entry was there before the object of the same name.

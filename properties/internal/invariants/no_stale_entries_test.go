@@ -23,6 +23,11 @@ func TestNoStaleEntries(t *testing.T) {
 	}
 	nothing := func(*tracetest.Builder) {}
 	recreate := func(b *tracetest.Builder) { applyWidget(b, "web") }
+	refersTo := func(name string) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			b.Put(trace.User, tracetest.Set(applyWidget(b, "client"), "spec", "{backend: {name: "+name+"}}"))
+		}
+	}
 	texts := func(texts ...string) func(*unstructured.Unstructured) []string {
 		return func(*unstructured.Unstructured) []string { return texts }
 	}
@@ -39,6 +44,8 @@ func TestNoStaleEntries(t *testing.T) {
 		{name: "shorter grace", rules: judge.Rules{Grace: time.Minute}, run: remembers(time.Hour, nothing, texts("default/web")), violation: "1h0m0s after"},
 		{name: "namesake", run: remembers(pastEveryDeadline, recreate, texts("default/web"))},
 		{name: "live key mentions the dead", run: remembers(pastEveryDeadline, nothing, texts("default/live", "default/web"))},
+		{name: "a live spec names it", run: remembers(pastEveryDeadline, refersTo("web"), texts("default/web"))},
+		{name: "a live spec names another", run: remembers(pastEveryDeadline, refersTo("web-2"), texts("default/web")), violation: stale},
 		{name: "longer name", run: remembers(pastEveryDeadline, nothing, texts("default/web-2"))},
 		{name: "ignored", rules: judge.Rules{IgnoreProbes: []string{"*.seen"}}, run: remembers(pastEveryDeadline, nothing, texts("default/web"))},
 		{name: "forgotten in a crash", run: func(b *tracetest.Builder) {

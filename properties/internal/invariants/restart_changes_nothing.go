@@ -51,6 +51,10 @@ func checkRestartChangesNothing(e *judge.Evidence) {
 		if d == nil || e.Await(e.Deadline()) {
 			return
 		}
+		// Whatever another writer did to the child, the bug is that the operator did not hear of it.
+		if d.Write != nil && h.IsOutsider(d.Write.Process) && h.Subject(h.ByUID(d.Write.Change.UID)) != h.ByUID(d.Write.Change.UID) {
+			d.Cause = d.Write.Change.Resource + " not watched"
+		}
 		e.Judge(certain && !slices.ContainsFunc(h.Subjects, e.Run().LostUnseen), d.Cause, []*trace.Event{lastDisturbance(h), e.LastFault(), d.Write, h.Last(trace.Settled)},
 			"after %s at rest, a restart made the operator %s", roughly(h.Duration()-h.HealedAt()), d.Text)
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -48,6 +49,19 @@ func TestSameOutcome(t *testing.T) {
 	history := func(states string, wait time.Duration) func(*tracetest.Builder) {
 		return servedWidget(0, "{state: Released, history: "+states+"}", wait)
 	}
+	secondJob := func(ends, deleted bool, wait time.Duration) func(*tracetest.Builder) {
+		return servedWidget(0, "{phase: Completed}", wait, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			job := &batchv1.Job{ObjectMeta: tracetest.Meta("web-2", widget)}
+			b.Put(theOperator, job)
+			if ends {
+				job.Status.Conditions = []batchv1.JobCondition{{Type: batchv1.JobComplete, Status: corev1.ConditionTrue}}
+				b.Put("job-controller", job)
+			}
+			if deleted {
+				b.Delete(theOperator, job)
+			}
+		})
+	}
 	succeeded := against(history("[{state: Succeeded}]", time.Minute))
 	runTraceCases(t, "same-outcome", []traceCase{
 		{name: "lost reply taken for failure", references: reference, run: failed(failures(1, trace.Reply{Fault: "lost-reply"})), violation: "status.phase Failed, against Running without the faults"},
@@ -58,6 +72,10 @@ func TestSameOutcome(t *testing.T) {
 		{name: "field that the edit does not move", references: against(resize("10Gi", "10Gi", time.Minute)), run: resize("15Gi", "15Gi", pastEveryDeadline)},
 		{name: "failure only in the history", references: succeeded, run: history("[{state: SchedulingFailure}]", pastEveryDeadline), violation: "SchedulingFailure"},
 		{name: "recovered from a failure", references: succeeded, run: history("[{state: Error}, {state: Succeeded}]", pastEveryDeadline)},
+		{name: "a Job ends before it is stopped", references: against(secondJob(false, true, time.Minute)), run: secondJob(true, false, pastEveryDeadline)},
+		{name: "a Job is stopped before it ends", references: against(secondJob(true, false, time.Minute)), run: secondJob(false, true, pastEveryDeadline)},
+		{name: "a Job is never stopped", references: against(secondJob(false, true, time.Minute)), run: secondJob(false, false, pastEveryDeadline), violation: "1 live jobs, against 0"},
+		{name: "an ended Job is never removed", references: against(secondJob(true, true, time.Minute)), run: secondJob(true, false, pastEveryDeadline), violation: "1 live jobs, against 0"},
 		{name: "ran twice", references: reference, violation: "made 3 pods of one role", run: servedWidget(1, running, time.Minute, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
 			b.Delete(theOperator, createWorkers(b, widget, 1, 2)[0])
 			createWorkers(b, widget, 1, 2)

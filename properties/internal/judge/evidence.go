@@ -19,6 +19,8 @@ type Invariant struct {
 	// Harmful marks an invariant whose violation can leave an object in a bad state, and
 	// Symptom one that judges such a state. A symptom that follows harm is the same bug.
 	Harmful, Symptom bool
+	// Restates names an earlier invariant whose violation with the same cause is the same bug.
+	Restates string
 }
 
 // Evidence is what one invariant gets to judge, and takes its findings.

@@ -42,6 +42,9 @@ type finding struct {
 
 // explains reports whether an earlier finding did harm that accounts for a symptom.
 func (a *analysis) explains(rules *Rules, cause, symptom finding) bool {
+	if symptom.invariant.Restates == cause.Invariant && symptom.Cause == cause.Cause {
+		return true
+	}
 	if !cause.invariant.Harmful || !symptom.invariant.Symptom {
 		return false
 	}

@@ -114,7 +114,7 @@ func Read(folder string) ([]File, error) {
 func Identities(f scenarios.Finding, replay play.Outcome) (ids []judge.Identity) {
 	stated := judge.IdentityOf(trace.Violation{Invariant: f.Invariant, Cause: f.Cause})
 	if stated.In(replay.Violations) >= 0 {
-		return []judge.Identity{stated}
+		return withRestated(stated, replay)
 	}
 	if f.ID != "" {
 		return nil
@@ -132,6 +132,14 @@ func Identities(f scenarios.Finding, replay play.Outcome) (ids []judge.Identity)
 		return ids[:min(len(ids), 1)]
 	}
 	return ids
+}
+
+// withRestated adds the violation that tells of the same bug in another invariant's words.
+func withRestated(id judge.Identity, replay play.Outcome) []judge.Identity {
+	if first, follows := replay.Follows[id]; follows && first.Cause == id.Cause {
+		return []judge.Identity{id, first}
+	}
+	return []judge.Identity{id}
 }
 
 // mentions reports whether a violation's cause or its story has an older cause, which was mostly a source file.

@@ -199,7 +199,7 @@ func nameless(path string) string {
 func shown(value string) string {
 	const longest = 80
 	if len(value) > longest || strings.Contains(value, "\n") {
-		return fmt.Sprintf("of %d bytes", len(value))
+		return fmt.Sprintf("a value of %d bytes", len(value))
 	}
 	return cmp.Or(value, "unset")
 }
@@ -292,7 +292,7 @@ func (p Pair) count(seq int, surplus bool) *Difference {
 	for _, resource := range slices.Sorted(maps.Keys(resources)) {
 		want := wants[0][resource]
 		varies := slices.ContainsFunc(wants, func(other map[string]int) bool { return other[resource] != want })
-		if !varies && (got[resource] < want || surplus && got[resource] > want) {
+		if !varies && (got[resource] < want || surplus && got[resource] > want) && !p.racedWithCleanUp(resource, got[resource]-want) {
 			text := fmt.Sprintf("%s has %d live %s, against %d", p.Subject.Ref, got[resource], resource, want)
 			return &Difference{p.Subject.Resource + " " + resource, text, p.lastChange()}
 		}
