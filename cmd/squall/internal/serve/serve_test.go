@@ -131,8 +131,7 @@ func TestASavedTraceIsJudgedAlike(t *testing.T) {
 		require.NoError(t, run(t, options).Trace.Save(&file))
 		saved, err := trace.Load("saved", &file)
 		require.NoError(t, err)
-		again, served := Judge(saved, properties.Rules{})
-		assert.True(t, served)
+		again := properties.Rules{}.Outcome(saved)
 		assert.Equal(t, want, again.Verdict)
 		assert.Empty(t, again.Warnings)
 	}

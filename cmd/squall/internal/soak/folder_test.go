@@ -40,8 +40,8 @@ func addAll(t *testing.T, r *Record, outcomes ...outcome) *Record {
 	for _, o := range outcomes {
 		found, err := r.add(0, uint64(r.Runs()), o)
 		require.NoError(t, err)
-		if found != nil {
-			found.Settled = true
+		for _, group := range found {
+			group.Settled = true
 		}
 	}
 	return r
@@ -241,7 +241,7 @@ func TestADeathShowsNoSecret(t *testing.T) {
 		diagnose("exit status 1", false, "", "--- FAIL: T\nhunter2-hunter2\n"),
 		diagnose("exit status 2", false, "hunter2\nfatal error: send from outside bubble\nhunter2-hunter2\n", ""),
 	} {
-		o := fatalOutcome(d, scenarioWithSecret, 1)
+		o := fatalOutcome(d, announcement{scenario: scenarioWithSecret}, 1)
 		shown := fmt.Sprint(o.Failure, o.Inconclusive)
 		assert.NotContains(t, shown, "hunter2")
 		assert.Contains(t, shown, "REDACTED")
@@ -251,11 +251,11 @@ func TestADeathShowsNoSecret(t *testing.T) {
 func TestACrashOutlivesAnUnluckyRetry(t *testing.T) {
 	crash := diagnose("exit status 2", false, "panic: boom\n", "")
 	for _, d := range []*death{telling(crash, overMemory(), scenarioWithSecret), telling(overMemory(), crash, scenarioWithSecret)} {
-		o := fatalOutcome(d, scenarioWithSecret, 2)
+		o := fatalOutcome(d, announcement{scenario: scenarioWithSecret}, 2)
 		require.NotNil(t, o.Failure)
 		assert.Equal(t, "the process died: panic: boom", o.Failure.Message)
 	}
-	unknown := fatalOutcome(telling(crash, overMemory(), ""), "", 2).Inconclusive
+	unknown := fatalOutcome(telling(crash, overMemory(), ""), announcement{}, 2).Inconclusive
 	assert.Contains(t, unknown, "the process died (panic)")
 	assert.NotContains(t, unknown, "boom")
 }

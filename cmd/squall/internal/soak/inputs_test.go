@@ -36,10 +36,8 @@ func TestSoaksOfOtherSamplesAreNeitherResumedNorTakenForCopies(t *testing.T) {
 func TestAWorkerThatReadsOtherSamplesIsRefused(t *testing.T) {
 	t.Parallel()
 	o := optionsFor("sound", t.TempDir(), 1)
-	lanes, err := discover(t.Context(), &o)
-	require.NoError(t, err)
-	lanes[0].Inputs = "as they were"
-	s := slot{options: &o, lane: lanes[0]}
+	s := slotFor(t, &o)
+	s.lane.Inputs = "as they were"
 	defer s.retire()
 	assert.ErrorContains(t, s.hire(t.Context()), "changed during the soak")
 }

@@ -38,7 +38,7 @@ func TestASpinningWorkerDiesWithItsSupervisor(t *testing.T) {
 func TestASilentWorkerIsReplaced(t *testing.T) {
 	t.Parallel()
 	o := optionsFor("spins", "", 1)
-	s := slot{options: &o, lane: &lane{Suite: &Suite{Suite: worker.Suite{ID: "TestSubject/spins", Test: o.Tests}}, program: o.Programs[0]}}
+	s := slotFor(t, &o)
 	require.NoError(t, s.hire(t.Context()))
 	spinner := s.process
 	o.Patience = 3 * pulse
@@ -51,7 +51,7 @@ func TestASilentWorkerIsReplaced(t *testing.T) {
 func TestAWorkerKilledFromOutsideCostsNoRun(t *testing.T) {
 	t.Parallel()
 	o := optionsFor("sound", "", 1)
-	s := slot{options: &o, lane: &lane{Suite: &Suite{Suite: worker.Suite{ID: "TestSubject/sound", Test: o.Tests}}, program: o.Programs[0]}}
+	s := slotFor(t, &o)
 	defer s.retire()
 	require.NoError(t, s.hire(t.Context()))
 	require.NoError(t, s.process.command.Process.Kill())

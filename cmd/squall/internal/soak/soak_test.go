@@ -38,6 +38,12 @@ func soakWith(t *testing.T, o Options) Summary {
 	return record.Summary([]string{"squall"})
 }
 
+func slotFor(t *testing.T, o *Options) *slot {
+	lanes, err := discover(t.Context(), o)
+	require.NoError(t, err)
+	return &slot{options: o, lane: lanes[0]}
+}
+
 // onLine calls a function for each line of progress that holds some text.
 type onLine struct {
 	text string
@@ -175,7 +181,8 @@ func TestAWorkerThatCannotGoOnLeavesAnInconclusiveRun(t *testing.T) {
 			assert.Equal(t, report.Inconclusive, s.Verdict)
 			require.Len(t, s.InconclusiveRuns, 1, s.String())
 			assert.Contains(t, s.InconclusiveRuns[0].Message, want)
-			assert.Equal(t, []int{2, 2}, []int{s.Runs, s.Inconclusive})
+			// The first run of a plan is one world, which has none to share with.
+			assert.Equal(t, []int{2, map[string]int{"hoards": 2, "shares": 1}[subject]}, []int{s.Runs, s.Inconclusive})
 			assert.FileExists(t, s.InconclusiveRuns[0].File)
 		})
 	}
@@ -214,7 +221,7 @@ func TestABrokenPackageNamesItsCause(t *testing.T) {
 	t.Parallel()
 	for subject, want := range map[string]string{
 		"headless":    "TestSubject/headless: the suite has no operator",
-		"unstartable": "seed 1: operator could not start: set-up failed: no tunnel",
+		"unstartable": "run 1: operator could not start: set-up failed: no tunnel",
 		"suiteless":   "calls properties.Check",
 		"unprepared":  "the fixture is missing",
 	} {
