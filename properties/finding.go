@@ -28,7 +28,7 @@ type Finding struct {
 // findingOf puts the violation first, where a report looks for it.
 func findingOf(o play.Outcome, v trace.Violation) Finding {
 	bug := judge.IdentityOf(v)
-	f := Finding{Outcome: outcomeOf(o), Violation: v, Original: o.Scenario}
+	f := Finding{Outcome: judgedOutcome(o), Violation: v, Original: o.Scenario}
 	if at := bug.In(f.Violations); at > 0 {
 		f.Violations = slices.Concat(f.Violations[at:at+1], f.Violations[:at], f.Violations[at+1:])
 	}

@@ -41,6 +41,9 @@ type Abstention struct {
 	Reason    string `json:"reason"`
 }
 
+// String gives a sentence.
+func (a Abstention) String() string { return a.Invariant + " abstained: " + a.Reason }
+
 func judgementOf(j judge.Judgement) Judgement {
 	public := Judgement{Violations: j.Violations, Warnings: j.Warnings, Judged: j.Judged}
 	for _, abstention := range j.Abstained {
@@ -68,6 +71,23 @@ func outcomeOf(o play.Outcome) Outcome {
 	return public
 }
 
+// judgedOutcome is outcomeOf for a run that was played here, whose trace then keeps the verdict.
+func judgedOutcome(o play.Outcome) Outcome {
+	public := outcomeOf(o)
+	if o.Trace != nil {
+		o.Trace.Verdict = public.verdict()
+	}
+	return public
+}
+
+func (o Outcome) verdict() *trace.Verdict {
+	verdict := &trace.Verdict{Result: string(o.Verdict), Violations: o.Violations, Warnings: o.Warnings, Inconclusive: o.Inconclusive}
+	for _, a := range o.Abstained {
+		verdict.Abstained = append(verdict.Abstained, a.String())
+	}
+	return verdict
+}
+
 // FaultsFired counts the times that each kind of fault hit something.
 func (o Outcome) FaultsFired() map[string]int { return play.FaultsFired(o.Trace) }
 
@@ -79,6 +99,6 @@ func (o Outcome) WriteHTML(w io.Writer, title, replay string) error {
 	}
 	return report.HTML(w, report.Run{
 		Title: title, Verdict: string(o.Verdict), Trace: o.Trace, Violations: o.Violations, Warnings: o.Warnings,
-		Inconclusive: o.Inconclusive, Scenario: string(scenario), Replay: replay,
+		Inconclusive: o.Inconclusive, Abstained: o.verdict().Abstained, Scenario: string(scenario), Replay: replay,
 	})
 }

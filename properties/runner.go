@@ -49,7 +49,7 @@ func (r *Runner) inTurn(run func() (play.Outcome, error)) (Outcome, error) {
 	r.turn.Lock()
 	defer r.turn.Unlock()
 	o, err := run()
-	return outcomeOf(o), err
+	return judgedOutcome(o), err
 }
 
 // Play plays one scenario and judges it. An error means bad input or a broken suite.

@@ -250,7 +250,7 @@ func FuzzReport(f *testing.F) {
 	f.Add(readSample(f, "trace.jsonl"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if record, err := trace.Load("t.jsonl", bytes.NewReader(data)); err == nil {
-			run := judgeAgain("t.jsonl", record, properties.Rules{})
+			run := runOf("t.jsonl", record, properties.Rules{})
 			assert.NoError(t, report.HTML(io.Discard, run))
 			assert.NoError(t, report.JUnit(io.Discard, nil, []report.Run{run}))
 		}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/squall/squall/cmd/squall/internal/soak"
 	"github.com/squall/squall/cmd/squall/internal/status"
 	"github.com/squall/squall/internal/atomicfile"
+	"github.com/squall/squall/internal/blame"
 	"github.com/squall/squall/internal/report"
 	"github.com/squall/squall/internal/words"
 	"github.com/squall/squall/operator/api"
@@ -47,7 +49,7 @@ func reportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report PATH...",
 		Short: "Make one HTML or JUnit report from traces or soak folders",
-		Long: "Makes one report from soak folders, merging their shards, or from traces, which it judges again.\n" +
+		Long: "Makes one report from soak folders, merging their shards, or from traces.\n" +
 			"The exit status is the verdict of what it reports on.",
 		Example: "  squall report squall-out --out soak.html\n  squall report shards/* --format junit > junit.xml",
 	}
@@ -77,8 +79,10 @@ func reportCommand() *cobra.Command {
 		for _, gap := range result.Gaps {
 			say(command.ErrOrStderr(), "%s\n", gap)
 		}
-		if len(input.runs) > 0 {
-			say(command.ErrOrStderr(), "a trace comes without its fault-free run and its suite's own rules, so what needs those is not judged\n")
+		for _, run := range input.runs {
+			if slices.Contains(run.Inconclusive, noVerdictKept) {
+				say(command.ErrOrStderr(), "%s: %s\n", run.Title, noVerdictKept)
+			}
 		}
 		if result.File == "" {
 			err = write(stdout)
@@ -146,7 +150,7 @@ func (in *reportInput) readTrace(path string) error {
 	if err != nil {
 		return err
 	}
-	in.runs, in.files = append(in.runs, judgeAgain(path, record, rules)), append(in.files, path)
+	in.runs, in.files = append(in.runs, runOf(path, record, rules)), append(in.files, path)
 	return nil
 }
 
@@ -161,9 +165,26 @@ func rulesFor(record *trace.Trace) (properties.Rules, error) {
 	return properties.Rules{}, nil
 }
 
-func judgeAgain(title string, record *trace.Trace, rules properties.Rules) report.Run {
+const noVerdictKept = "this trace keeps no verdict, so it was judged by itself. What needs more could not be judged: " +
+	"the comparisons, such as converges and same-outcome, and the suite's own rules. Play the scenario again for a whole verdict"
+
+// runOf takes the verdict that a trace keeps. One that keeps none is judged by the rules given, and cannot pass.
+func runOf(title string, record *trace.Trace, rules properties.Rules) report.Run {
+	if v := record.Verdict; v != nil {
+		return report.Run{Title: title, Verdict: v.Result, Trace: record, Violations: v.Violations, Warnings: v.Warnings, Inconclusive: v.Inconclusive, Abstained: v.Abstained}
+	}
 	o := rules.Outcome(record)
-	return report.Run{Title: title, Verdict: string(o.Verdict), Trace: record, Violations: o.Violations, Warnings: o.Warnings, Inconclusive: o.Inconclusive}
+	run := report.Run{Title: title, Verdict: string(o.Verdict), Trace: record, Violations: o.Violations, Warnings: o.Warnings, Inconclusive: o.Inconclusive}
+	for _, abstention := range o.Abstained {
+		run.Abstained = append(run.Abstained, abstention.String())
+	}
+	// A served run has no reference, and its trace holds the terms on which it is judged.
+	if _, served := blame.TermsOf(record); !served {
+		if run.Inconclusive = append(run.Inconclusive, noVerdictKept); run.Verdict == report.Pass {
+			run.Verdict = report.Inconclusive
+		}
+	}
+	return run
 }
 
 func (in reportInput) writeHTML(w io.Writer, dir string) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,7 +13,7 @@ import (
 	"github.com/squall/squall/cmd/squall/internal/status"
 )
 
-func TestReportJudgesTracesAgain(t *testing.T) {
+func TestReportOnTraces(t *testing.T) {
 	dir := t.TempDir()
 	faulty, fixed := filepath.Join(dir, "faulty.jsonl"), filepath.Join(dir, "fixed.jsonl")
 	require.Equal(t, status.Violation, call(t, "run", catalogFile, "--trace", faulty).code)
@@ -37,6 +38,23 @@ func TestReportJudgesTracesAgain(t *testing.T) {
 	unfinished := call(t, "report", fileWith(t, early), "--format", "junit")
 	assert.Equal(t, status.Inconclusive, unfinished.code)
 	assert.Contains(t, unfinished.stdout, "the trace ends before its run did")
+}
+
+func TestATraceKeepsItsVerdictAndAnOlderOneIsNoPass(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "run.jsonl")
+	require.Equal(t, status.Violation, call(t, "run", filepath.Join(samples, sampleFinding), "--trace", file).code)
+	kept := call(t, "report", file)
+	assert.Equal(t, status.Violation, kept.code, "only a comparison finds fault with this run")
+	assert.Contains(t, kept.stdout, "in the two runs")
+	assert.Empty(t, kept.stderr)
+
+	require.Equal(t, status.Held, call(t, "run", filepath.Join(samples, sampleFinding), "--trace", file, "--no-defects").code)
+	whole, err := os.ReadFile(file)
+	require.NoError(t, err)
+	older := call(t, "report", fileWith(t, regexp.MustCompile(`,"verdict":.*`).ReplaceAllString(string(whole), "}")))
+	assert.Equal(t, status.Inconclusive, older.code)
+	assert.Contains(t, older.stdout, "could not be judged: the comparisons")
+	assert.NotContains(t, older.stdout, "Every invariant held")
 }
 
 func TestReportRefusesBadInput(t *testing.T) {

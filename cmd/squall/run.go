@@ -242,7 +242,7 @@ func describe(o properties.Outcome) string {
 		remarks = append(remarks, fmt.Sprintf("warning, %s: %s", v.Invariant, v.Message))
 	}
 	for _, a := range o.Abstained {
-		remarks = append(remarks, fmt.Sprintf("%s abstained: %s", a.Invariant, a.Reason))
+		remarks = append(remarks, a.String())
 	}
 	redacted, _ := o.Trace.Redacted()
 	for note := range redacted.Of(trace.Note) {

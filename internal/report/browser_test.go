@@ -25,6 +25,7 @@ func TestPagesInChromium(t *testing.T) {
 		run  func(*browser)
 	}{
 		{"opens on the violation", opensOnTheViolation},
+		{"a comparison", comparisonIsSideBySide},
 		{"pointer", pointerWorks},
 		{"keyboard", keyboardWorks},
 		{"filters", filtersWork},

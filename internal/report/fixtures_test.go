@@ -82,10 +82,14 @@ func hostileRun() Run {
 	pod := tracetest.Pod(markup, nil)
 	pod.Annotations = map[string]string{"note": text}
 	write := b.Put(markup, pod)
+	milestone := &trace.Milestone{Seq: write.Seq, Text: text, Source: markup + controls}
 	return Run{
 		Title: text, Trace: b.Trace(), Replay: text, Inconclusive: []string{text},
-		Scenario:   fmt.Sprintf("name: %q\nmanifests:\n- kind: Secret\n  stringData: {key: %s, unplayed: never-applied}\n", markup, password),
-		Violations: []trace.Violation{{Invariant: markup, Message: text, Events: []int{write.Seq}}},
+		Scenario: fmt.Sprintf("name: %q\nmanifests:\n- kind: Secret\n  stringData: {key: %s, unplayed: never-applied}\n", markup, password),
+		Violations: []trace.Violation{{Invariant: markup, Message: text, Events: []int{write.Seq}, Advice: markup + controls, Comparison: &trace.Comparison{
+			Subject: write.Change.Ref, Reference: markup + controls, End: []trace.Difference{{What: text, Run: text, Reference: text}},
+			Rows: []trace.ComparisonRow{{Run: milestone, Reference: milestone}, {Reference: milestone, Parted: true}},
+		}}},
 	}
 }
 

@@ -72,11 +72,11 @@ func hashSource(text string) string {
 
 // runView is the part of a run's page that is plain HTML, and so reads with no script.
 type runView struct {
-	Title, Verdict   string
-	Facts            []string
-	Stories          []storyView
-	Inconclusive     []string
-	Scenario, Replay string
+	Title, Verdict          string
+	Facts                   []string
+	Stories                 []storyView
+	Inconclusive, Abstained []string
+	Scenario, Replay        string
 	// Data is a [pageData] as JSON, gzipped, in base64.
 	Data string
 }
@@ -85,8 +85,10 @@ type storyView struct {
 	// Kind is violation, warning or summary.
 	Kind, Invariant, Message string
 	// Moment is the Seq of the violation, or -1.
-	Moment int
-	Rows   []storyRow
+	Moment     int
+	Rows       []storyRow
+	Comparison *comparisonView
+	Remarks    []remark
 }
 
 type storyRow struct {
@@ -125,7 +127,7 @@ func (r Run) redacted() Run {
 	r.Violations, r.Warnings, r.Inconclusive = slices.Clone(r.Violations), slices.Clone(r.Warnings), slices.Clone(r.Inconclusive)
 	for _, all := range [][]trace.Violation{r.Violations, r.Warnings} {
 		for i := range all {
-			all[i].Message, all[i].Cause = mask(all[i].Message), mask(all[i].Cause)
+			all[i] = all[i].Masked(mask)
 		}
 	}
 	for i := range r.Inconclusive {
@@ -146,12 +148,15 @@ func (r Run) redacted() Run {
 func newRunView(run Run) (runView, error) {
 	run = run.redacted()
 	t := run.Trace
-	view := runView{Title: Printable(run.Title), Verdict: run.Verdict, Facts: facts(t), Inconclusive: run.Inconclusive, Scenario: run.Scenario, Replay: run.Replay}
+	view := runView{Title: Printable(run.Title), Verdict: run.Verdict, Facts: facts(t), Inconclusive: run.Inconclusive, Abstained: run.Abstained, Scenario: run.Scenario, Replay: run.Replay}
 	for _, v := range run.Violations {
 		view.Stories = append(view.Stories, newStoryView(t, "violation", v))
 	}
 	if len(run.Violations) == 0 {
 		message := map[string]string{Pass: "Every invariant held", Inconclusive: "This run proves nothing"}[run.Verdict]
+		if run.Verdict == Pass && len(run.Abstained) > 0 {
+			message = "No invariant was violated, but some abstained"
+		}
 		view.Stories = append(view.Stories, storyView{Kind: "summary", Message: cmp.Or(message, "The run failed"), Moment: -1, Rows: storyRows(t, summaryLines(t))})
 	}
 	for _, v := range run.Warnings {
@@ -176,6 +181,10 @@ func facts(t *trace.Trace) []string {
 func newStoryView(t *trace.Trace, kind string, v trace.Violation) storyView {
 	told := toldEvents(t, v)
 	view := storyView{Kind: kind, Invariant: Printable(v.Invariant), Message: Printable(v.Message), Moment: -1, Rows: storyRows(t, storyLines(t, v))}
+	view.Comparison = newComparisonView(t, v.Comparison)
+	if kind == "violation" {
+		view.Remarks = remarksOn(t, v)
+	}
 	if len(told) > 0 {
 		view.Moment = told[len(told)-1]
 	}
@@ -187,7 +196,7 @@ func storyRows(t *trace.Trace, lines []line) []storyRow {
 	rows := make([]storyRow, len(lines))
 	for i, l := range lines {
 		rows[i] = storyRow{
-			Seq: l.event.Seq, Time: clock(l.event.At-start) + fmt.Sprintf("%02d", (l.event.At-start).Abs().Milliseconds()%100), Type: string(l.event.Type), Label: Printable(l.label), Source: Printable(l.source),
+			Seq: l.event.Seq, Time: fineClock(l.event.At - start), Type: string(l.event.Type), Label: Printable(l.label), Source: Printable(l.source),
 			Text: clip(Printable(l.text), 2*maxText), Below: l.below, Aside: l.aside,
 		}
 	}

@@ -58,20 +58,20 @@ func describe(t *trace.Trace, e *trace.Event) string {
 	case trace.Settled:
 		return "nothing but periodic work is left"
 	case trace.Request:
-		return describeCall(e.Call) + by(" by ", e.Process)
+		return e.Call.String() + by(" by ", e.Process)
 	case trace.Response:
-		return describeCall(e.Call) + by(" by ", e.Process) + " -> " + describeReply(e.Reply)
+		return e.Call.String() + by(" by ", e.Process) + " -> " + describeReply(e.Reply) + describeListing(e)
 	case trace.Write:
 		return describeWrite(e)
 	case trace.Handled:
-		return describeCall(e.Call) + describeEffect(e)
+		return e.Call.String() + describeEffect(e)
 	case trace.Delivery:
 		if e.Change.Type == watch.Bookmark {
-			return fmt.Sprintf("%s BOOKMARK at revision %d reaches %s", describeRef(e.Call.Ref), e.Change.Revision, who(e.Process))
+			return fmt.Sprintf("%s BOOKMARK at revision %d reaches %s", e.Call.Ref, e.Change.Revision, who(e.Process))
 		}
 		return fmt.Sprintf("%s %s reaches %s%s", e.Change.Ref, e.Change.Type, who(e.Process), lateness(t, e))
 	case trace.WatchEnd:
-		return fmt.Sprintf("the watch of %s by %s is %s", describeRef(e.Call.Ref), who(e.Process), e.Name)
+		return fmt.Sprintf("the watch of %s by %s is %s", e.Call.Ref, who(e.Process), e.Name)
 	case trace.Fault:
 		return cmp.Or(e.Message, words(e.Name, e.Ref.String()))
 	case trace.Process:
@@ -111,21 +111,6 @@ func words(all ...string) string {
 	return strings.Join(slices.DeleteFunc(all, func(w string) bool { return w == "" }), " ")
 }
 
-func describeCall(c *trace.Call) string {
-	if c.Name != "" {
-		return c.String()
-	}
-	return c.Verb + " " + describeRef(c.Ref)
-}
-
-// describeRef keeps a collection's namespace from reading as an object's name.
-func describeRef(ref trace.Ref) string {
-	if ref.Name == "" && ref.String() != ref.Resource {
-		return ref.Resource + " in " + ref.Namespace
-	}
-	return ref.String()
-}
-
 func describeReply(r *trace.Reply) string {
 	switch {
 	case r.Code == 0:
@@ -136,6 +121,18 @@ func describeReply(r *trace.Reply) string {
 		return fmt.Sprintf("%d at revision %d", r.Code, r.Revision)
 	default:
 		return words(strconv.Itoa(r.Code), cmp.Or(string(r.Reason), http.StatusText(r.Code)))
+	}
+}
+
+// describeListing says what a reply from which a cache is filled had in it.
+func describeListing(e *trace.Event) string {
+	switch {
+	case !e.Reply.OK() || e.Call.Outside != nil || !startsAfresh(e.Call):
+		return ""
+	case e.Call.Verb == "watch":
+		return ", listing afresh"
+	default:
+		return ", with " + counted(len(e.Reply.Objects), "object")
 	}
 }
 
@@ -256,6 +253,11 @@ func clock(d time.Duration) string {
 		return "-" + s
 	}
 	return s
+}
+
+// fineClock is [clock] to the millisecond.
+func fineClock(d time.Duration) string {
+	return clock(d) + fmt.Sprintf("%02d", d.Abs().Milliseconds()%100)
 }
 
 func clip(s string, limit int) string {

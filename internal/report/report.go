@@ -24,6 +24,8 @@ type Run struct {
 	Violations, Warnings []trace.Violation
 	// Inconclusive has the reasons why the run proves nothing.
 	Inconclusive []string
+	// Abstained has a sentence for each time that an invariant stepped aside.
+	Abstained []string
 	// Scenario is the YAML that was played, and Replay the command that plays it again.
 	Scenario, Replay string
 }

@@ -15,20 +15,28 @@ const (
 )
 
 // Story tells what led to a violation: a headline, a blank line, and an indented
-// line for each step, fault and event of the violation.
+// line for each step, fault and event of the violation. Then come the end states of a
+// comparison, the operator's last error, and the usual cause.
 func Story(t *trace.Trace, v trace.Violation) string {
 	t, mask := t.Redacted()
-	v.Message = mask(v.Message)
-	return tell(t, v)
+	return tell(t, v.Masked(mask))
 }
 
 // tell is [Story] for what is already redacted.
 func tell(t *trace.Trace, v trace.Violation) string {
-	headline := Printable(v.Invariant+": "+v.Message) + "\n"
-	if lines := storyLines(t, v); len(lines) > 0 {
-		return headline + "\n" + layout(t, lines)
+	var remarks string
+	for _, r := range remarksOn(t, v) {
+		remarks += fmt.Sprintf("  %-6s  %s\n", r.Label, r.Text)
 	}
-	return headline
+	parts := []string{Printable(v.Invariant+": "+v.Message) + "\n", layout(t, storyLines(t, v)), endStates(v.Comparison), remarks}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+}
+
+// remark is a line at the end of a story.
+type remark struct{ Label, Text string }
+
+func remarksOn(t *trace.Trace, v trace.Violation) []remark {
+	return slices.DeleteFunc([]remark{{"error", lastError(t, v)}, {"hint", Printable(v.Advice)}}, func(r remark) bool { return r.Text == "" })
 }
 
 // toldEvents returns the events of a violation that the trace has.
@@ -38,6 +46,9 @@ func toldEvents(t *trace.Trace, v trace.Violation) []int {
 
 func storyLines(t *trace.Trace, v trace.Violation) []line {
 	told, events := toldEvents(t, v), t.Events
+	if v.Comparison != nil {
+		told = append(told, leadUp(t, v.Comparison)...)
+	}
 	if len(told) > 0 {
 		events = events[:slices.Max(told)+1]
 	}
@@ -54,7 +65,11 @@ func storyLines(t *trace.Trace, v trace.Violation) []line {
 		}
 	}
 	kept := func(l line) bool { return !l.aside && isTold[l.event.Seq] }
-	return shorten(foldFaults(mergeFaultedCalls(lines, isTold), kept), maxStoryLines, kept)
+	lines = shorten(foldFaults(mergeFaultedCalls(lines, isTold), kept), maxStoryLines, kept)
+	if v.Comparison != nil {
+		return markParting(t, v.Comparison, lines)
+	}
+	return lines
 }
 
 // mergeFaultedCalls lets a fault's line stand for the request and the reply next to it,

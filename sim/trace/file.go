@@ -36,6 +36,8 @@ type header struct {
 	// since the run's own would let a reader test guesses at them.
 	Redacted bool   `json:"redacted,omitempty"`
 	Digest   string `json:"digest"`
+	// Verdict is no part of the digest. A release that does not know the key passes over it.
+	Verdict *Verdict `json:"verdict,omitempty"`
 }
 
 // line is an event in a file. A call is written whole once, and by ID after that.
@@ -58,7 +60,7 @@ func (t *Trace) Save(w io.Writer) error {
 	}
 	head := header{
 		Format: formatName, Version: formatVersion, Seed: t.Seed, Exact: t.Exact, Start: t.Start.UTC(),
-		Events: len(t.Events), Redacted: redacted, Digest: t.Digest(),
+		Events: len(t.Events), Redacted: redacted, Digest: t.Digest(), Verdict: t.Verdict,
 	}
 	buffered := bufio.NewWriter(w)
 	encoder := json.NewEncoder(buffered)

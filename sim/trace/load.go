@@ -79,7 +79,10 @@ func readHeader(data []byte) (*Trace, error) {
 	case head.Version < 1:
 		return nil, errors.New("a damaged header: it has no version")
 	}
-	return &Trace{Seed: head.Seed, Exact: head.Exact, Start: head.Start, loaded: head}, nil
+	if err := head.Verdict.check(); err != nil {
+		return nil, fmt.Errorf("a damaged header: %w", err)
+	}
+	return &Trace{Seed: head.Seed, Exact: head.Exact, Start: head.Start, Verdict: head.Verdict, loaded: head}, nil
 }
 
 func (t *Trace) appendLine(data []byte, calls map[int]*Call) error {

@@ -22,7 +22,7 @@ func (t *Trace) Redacted() (*Trace, func(string) string) {
 	}
 	clear(r.calls)
 	clear(r.objects)
-	redacted := &Trace{Seed: t.Seed, Exact: t.Exact, Start: t.Start}
+	redacted := &Trace{Seed: t.Seed, Exact: t.Exact, Start: t.Start, Verdict: t.Verdict.masked(r.Document)}
 	for _, e := range t.Events {
 		redacted.Append(r.event(*e))
 	}

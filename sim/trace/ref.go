@@ -22,10 +22,13 @@ type Ref struct {
 }
 
 // String gives the short form used in stories: pods/web-0, with the namespace
-// in between unless it is "default".
+// in between unless it is "default". A collection in a namespace is "pods in team-a".
 func (r Ref) String() string {
 	s := r.Resource
 	if r.Namespace != "" && r.Namespace != metav1.NamespaceDefault {
+		if r.Name == "" {
+			return s + " in " + r.Namespace
+		}
 		s += "/" + r.Namespace
 	}
 	if r.Name != "" {

@@ -16,6 +16,8 @@ type Trace struct {
 	// Start is the clock's reading when the run began.
 	Start  time.Time
 	Events []*Event
+	// Verdict is nil if the run was not judged, or was saved by a release that kept none.
+	Verdict *Verdict
 
 	roles     map[string]Role
 	revisions map[int64]*Event
@@ -110,4 +112,8 @@ type Violation struct {
 	// Events has the Seq of the events that tell the story. The last one is the
 	// moment of the violation.
 	Events []int `json:"events,omitempty"`
+	// Advice is one line on the invariant's usual cause and fix.
+	Advice string `json:"advice,omitempty"`
+	// Comparison is set if the violation rests on a reference, and the two runs have a difference to show.
+	Comparison *Comparison `json:"comparison,omitempty"`
 }

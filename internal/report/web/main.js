@@ -12,6 +12,10 @@ function showStory(index) {
   const rows = all(".story-row", element);
   view.story = { element, rows, events: rows.map((row) => run.events[row.dataset.seq]), moment: run.events[element.dataset.moment] };
   view.selected = null;
+  for (const row of all("tr.parted", element)) {
+    const sides = row.closest(".sides");
+    sides.scrollTop = row.offsetTop - sides.clientHeight / 2;
+  }
   announce("story");
   fitStory();
   view.selected = view.story.moment ?? view.story.events[0];
@@ -49,7 +53,7 @@ on("select", () => {
 
 for (const element of runElements) {
   all(".story-tabs button", element).forEach((tab, i) => tab.addEventListener("click", () => view.run?.element === element && showStory(i)));
-  for (const row of all(".story-row", element)) row.addEventListener("click", () => view.run?.element === element && select(view.run.events[row.dataset.seq]));
+  for (const row of all("[data-seq]", element)) row.addEventListener("click", () => view.run?.element === element && select(view.run.events[row.dataset.seq]));
 }
 
 // The address names the run, counting from 1, so that Back and Reload return to it.

@@ -53,10 +53,10 @@ func checkComesToRest(e *judge.Evidence, pairs []outcome.Pair) {
 }
 
 // partingOf returns what a story about an end state needs beside it: the user's edits, the
-// first fault, the operator's last write to a child, and the last list that it read after a fault.
+// first fault, and the operator's last write to a child.
 func partingOf(pair outcome.Pair) []*trace.Event {
 	h, story := pair.Run.History, pair.Edits()
-	var wrote, listed *trace.Event
+	var wrote *trace.Event
 	for _, child := range pair.Family() {
 		for _, write := range child.Writes {
 			if h.IsOperator(write.Process) && (wrote == nil || write.Seq > wrote.Seq) {
@@ -65,12 +65,7 @@ func partingOf(pair outcome.Pair) []*trace.Event {
 		}
 	}
 	if faults := h.All(trace.Fault); len(faults) > 0 {
-		for _, x := range h.Exchanges {
-			if x.Verb == "list" && x.Source == "" && x.Request.Seq > faults[0].Seq && x.Response != nil && x.Response.Reply.OK() && faults[0].Call != nil && x.Resource == faults[0].Call.Resource {
-				listed = x.Response
-			}
-		}
 		story = append(story, faults[0])
 	}
-	return append(story, wrote, listed)
+	return append(story, wrote)
 }

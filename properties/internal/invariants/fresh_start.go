@@ -13,7 +13,7 @@ import (
 
 // freshStart applies the objects that a workload leaves, as it leaves them, to an empty
 // cluster. It applies to a run with edits and no fault: one with faults is held to that.
-var freshStart = &judge.Reference{Name: "fresh-start", Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
+var freshStart = &judge.Reference{Name: "fresh-start", Caption: "in a fresh cluster", OtherSteps: true, Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
 	if s.Restore {
 		return withoutRestoring(s)
 	}

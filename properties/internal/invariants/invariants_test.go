@@ -185,6 +185,7 @@ func TestBuiltinInvariantsHaveDistinctNames(t *testing.T) {
 	for _, invariant := range All() {
 		assert.NotContains(t, names, invariant.Name)
 		assert.NotEmpty(t, invariant.Summary)
+		assert.NotEmpty(t, invariant.Advice)
 		names = append(names, invariant.Name)
 	}
 	assert.True(t, slices.Contains(names, "retry-after"))

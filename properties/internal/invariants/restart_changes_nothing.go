@@ -17,7 +17,8 @@ import (
 // restarted kills every operator once the run is at rest. A run that only creates
 // objects under invisible faults is left out: its reference shows all that a restart would.
 var restarted = &judge.Reference{
-	Name: "restarted",
+	Name:    "restarted",
+	Caption: "after a restart",
 	Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
 		onlyCreates := !slices.ContainsFunc(s.Steps, func(step scenarios.Step) bool { return step.Apply == "" })
 		return s, len(s.Faults) == 0 || !onlyCreates || slices.ContainsFunc(s.Faults, faults.Fault.Visible)

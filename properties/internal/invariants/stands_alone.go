@@ -17,7 +17,7 @@ import (
 
 // alone keeps the last life of one object, and what there is of other kinds. The
 // object is one that has a namesake before it or, failing that, a neighbour of its kind.
-var alone = &judge.Reference{Name: "alone", Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
+var alone = &judge.Reference{Name: "alone", Caption: "in a cluster of its own", Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
 	recreated := slices.ContainsFunc(s.Faults, func(f faults.Fault) bool { return f.Kind == faults.Recreate })
 	if slices.ContainsFunc(s.Faults, func(f faults.Fault) bool { return f.Visible() && f.Kind != faults.Recreate }) ||
 		slices.ContainsFunc(s.Steps, func(step scenarios.Step) bool { return step.Do != "" }) {

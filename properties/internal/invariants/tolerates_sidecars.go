@@ -11,7 +11,7 @@ import (
 	"github.com/squall/squall/sim/trace"
 )
 
-var withoutSidecars = &judge.Reference{Name: "without-sidecars", Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
+var withoutSidecars = &judge.Reference{Name: "without-sidecars", Caption: "without sidecars", Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
 	return judge.Dropping(s, func(f faults.Fault) bool { return f.Kind == faults.Sidecar })
 }}
 

@@ -13,7 +13,9 @@ import (
 // Invariant is a rule about a run.
 type Invariant struct {
 	Name, Summary string
-	Check         func(*Evidence)
+	// Advice is the usual cause and its fix, in one line for the end of a story.
+	Advice string
+	Check  func(*Evidence)
 	// Against is the reference that a comparison needs, beside those that every run has.
 	Against *Reference
 	// Harmful marks an invariant whose violation can leave an object in a bad state, and

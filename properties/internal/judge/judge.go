@@ -54,7 +54,7 @@ func Judge(rules Rules, runs Runs) Judgement {
 	if served.Strict {
 		rules.Strict = []trace.Match{{}}
 	}
-	j := Check(rules, runs)
+	j, shared := check(rules, runs)
 	if j.Inconclusive = rules.Gaps(runs.Trace); isServed {
 		j.Violations, j.Warnings = served.Fair(runs.Trace, slices.Concat(j.Violations, j.Warnings))
 		j.Inconclusive = append(j.Inconclusive, served.Gaps(runs.Trace)...)
@@ -64,6 +64,7 @@ func Judge(rules Rules, runs Runs) Judgement {
 	if len(j.Inconclusive) == 0 && !isServed && cutOff(runs.Trace) {
 		j.Inconclusive = []string{"the trace ends before its run did"}
 	}
+	shared.explain(&rules, &j)
 	j.hideSecrets(runs.Trace)
 	j.Conclude()
 	return j
@@ -83,6 +84,11 @@ func (j *Judgement) Conclude() {
 
 // Check asks each invariant about a run, which may still be going on. It gives no verdict.
 func Check(rules Rules, runs Runs) Judgement {
+	j, _ := check(rules, runs)
+	return j
+}
+
+func check(rules Rules, runs Runs) (Judgement, *analysis) {
 	rules = rules.WithDefaults()
 	j := Judgement{Follows: map[Identity]Identity{}, Compared: map[Identity]*Reference{}}
 	shared := &analysis{Runs: runs, history: history.New(runs.Trace)}
@@ -107,7 +113,7 @@ func Check(rules Rules, runs Runs) Judgement {
 			j.Violations, found = append(j.Violations, v), append(found, f)
 		}
 	}
-	return j
+	return j, shared
 }
 
 // tally records in which of its four ways an invariant ended.
@@ -152,8 +158,8 @@ func (j *Judgement) hideSecrets(record *trace.Trace) {
 	}
 	mask := record.Mask()
 	for _, findings := range [][]trace.Violation{j.Violations, j.Warnings} {
-		for i := range findings {
-			findings[i].Message = mask(findings[i].Message)
+		for i, v := range findings {
+			findings[i] = masked(v, mask)
 		}
 	}
 	for i, reason := range j.Inconclusive {

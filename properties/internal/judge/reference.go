@@ -14,6 +14,10 @@ import (
 type Reference struct {
 	// Name is unique.
 	Name string
+	// Caption heads the reference's side of a comparison: "without the faults".
+	Caption string
+	// OtherSteps marks a reference that gets to the same objects by other steps, and so parts from the run at once.
+	OtherSteps bool
 	// Derive returns the scenario to play, or false if the reference does not apply.
 	Derive func(scenarios.Scenario) (scenarios.Scenario, bool)
 	// Continue, if set, makes the reference the judged run's own world, taken further
@@ -29,12 +33,12 @@ type Runs struct {
 
 // WithoutFaults has none of the faults that an operator is expected to hide. Pod,
 // node and user faults stay, as they change the outcome by right.
-var WithoutFaults = &Reference{Name: "without-faults", Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
+var WithoutFaults = &Reference{Name: "without-faults", Caption: "without the faults", Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
 	return Dropping(s, func(f faults.Fault) bool { return !f.Visible() })
 }}
 
 // Healthy has what users did, and no other fault. It applies to a scenario with pod or node faults.
-var Healthy = &Reference{Name: "healthy", Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
+var Healthy = &Reference{Name: "healthy", Caption: "with no pod or node fault", Derive: func(s scenarios.Scenario) (scenarios.Scenario, bool) {
 	healthy, _ := Dropping(s, func(f faults.Fault) bool { return FamilyOf(f) != "user" })
 	return healthy, slices.ContainsFunc(s.Faults, Disrupts)
 }}

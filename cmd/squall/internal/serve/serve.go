@@ -112,6 +112,10 @@ func (s *session) conclude(record *trace.Trace) Result {
 	record.Append(terms.Event(record.Duration()))
 	o := s.Suite.Rules.Outcome(record)
 	o.Scenario = s.Scenario
+	record.Verdict = &trace.Verdict{Result: string(o.Verdict), Violations: o.Violations, Warnings: o.Warnings, Inconclusive: o.Inconclusive}
+	for _, abstention := range o.Abstained {
+		record.Verdict.Abstained = append(record.Verdict.Abstained, abstention.String())
+	}
 	result := Result{Outcome: o, URL: s.url, UnfiredFaults: unfiredFaults(o), UnplayedSteps: unplayedSteps(o)}
 	for _, fault := range result.UnfiredFaults {
 		s.say("never fired: %s", fault)
