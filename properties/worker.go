@@ -62,8 +62,11 @@ func (c *check) signOfLife(request worker.Request, scenario scenarios.Scenario) 
 
 func (c *check) answer(request worker.Request) worker.Reply {
 	work := c.replayForSoak
-	if request.Action == worker.Try {
+	switch request.Action {
+	case worker.Try:
 		work = c.tryForSoak
+	case worker.Survey:
+		work = c.surveyForSoak
 	}
 	result, err := work(request)
 	if _, died := errors.AsType[*exec.ExitError](err); died && c.player.Isolation != nil {
@@ -97,6 +100,11 @@ func (c *check) tryForSoak(request worker.Request) (result worker.Result, err er
 		return result, err
 	}
 	return resultOfRepeat(outcome, again)
+}
+
+func (c *check) surveyForSoak(request worker.Request) (worker.Result, error) {
+	progress, err := c.search.ProgressOf(c.t, request.Played)
+	return worker.Result{UntriedSites: progress.Untried, UnchangedFields: progress.Unchanged}, err
 }
 
 // resultOfRepeat keeps a violation that only the second play met.

@@ -61,6 +61,7 @@ func soakCommand(t *testing.T) *cobra.Command {
 	flags.DurationVar(&f.Patience, "patience", 2*time.Minute, "how long a worker may be silent")
 	flags.StringVar(&f.Tests, "run", "Property", "which of the package's tests to search, as for go test")
 	flags.BoolVar(&f.Plan.Isolate, "isolate", false, "play each run in a process of its own, for operators with global state")
+	flags.StringVar(&f.Cover, "cover", "", "list the functions of these `packages` that never ran, such as ./...")
 	asJSON := addJSONFlag(command)
 	command.RunE = func(command *cobra.Command, packages []string) error {
 		if err := cmp.Or(f.readLimits(command), f.readSubject(command, packages)); err != nil {
@@ -105,10 +106,12 @@ func (f *soakFlags) readSubject(command *cobra.Command, packages []string) (err 
 		return fmt.Errorf("--target and --defect choose a built-in operator, so they cannot go with the package %s", packages[0])
 	case len(packages) == 1 && slices.Contains(catalog.Targets(), packages[0]):
 		return fmt.Errorf("write --target %[1]s for the built-in operator, or ./%[1]s for a folder", packages[0])
+	case f.Cover != "" && f.Plan.Isolate:
+		return errors.New("--cover cannot go with --isolate, whose processes keep no counters")
 	case len(packages) > 0:
 		return nil
-	case given("run") || given("isolate"):
-		return errors.New("--run and --isolate are for a package's tests; give one, as in `squall soak .`")
+	case given("run") || given("isolate") || given("cover"):
+		return errors.New("--cover, --run and --isolate are for a package's tests; give one, as in `squall soak .`")
 	}
 	f.Plan.Defects = slices.Compact(slices.Sorted(slices.Values(f.Plan.Defects)))
 	f.Plan.Target, err = catalog.TargetOf(f.Plan.Target, f.Plan.Defects...)
@@ -173,7 +176,7 @@ func (f *soakFlags) findPrograms(ctx context.Context, command *cobra.Command, pa
 	if err != nil {
 		return nil, err
 	}
-	f.Programs, remove, err = soak.Build(ctx, settings, packages, f.Tests, f.Progress)
+	f.Programs, remove, err = soak.Build(ctx, settings, packages, f.Tests, f.Cover, f.Progress)
 	for _, program := range f.Programs {
 		f.Plan.Packages = append(f.Plan.Packages, program.Package)
 	}

@@ -31,6 +31,9 @@ type Secrets struct {
 	// spellings is indexed by their first bytes, and has the longest first.
 	spellings map[string][]spelling
 	highest   int
+	// names are kept. namesWith has, for each value that was met, the longer names that hold it.
+	names     map[string]bool
+	namesWith map[string][]string
 }
 
 // spelling is one way in which a value may be written.
@@ -112,6 +115,9 @@ func (s *Secrets) Text(text string) string {
 		for _, known := range s.spellings[text[i:i+minFound]] {
 			end := i + len(known.text)
 			if end <= done || !strings.HasPrefix(text[i:], known.text) || len(known.text) < minEmbedded && (inWord(text, i-1) || inWord(text, end)) {
+				continue
+			}
+			if s.inName(text, i, end) {
 				continue
 			}
 			// A value may begin inside the one before. Neither may leave a part behind.

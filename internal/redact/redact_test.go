@@ -79,3 +79,9 @@ func TestDocumentFindsSecretsOfItsOwn(t *testing.T) {
 		assert.Equal(t, c.want, new(redact.Secrets).Document(c.text), name)
 	}
 }
+
+func TestADocumentKeepsTheNamesOfItsObjects(t *testing.T) {
+	var s redact.Secrets
+	s.Document("- {kind: Secret, metadata: {name: login}, stringData: {user: rabbitmq}}\n- {kind: RabbitmqCluster, metadata: {name: my-rabbitmq}}")
+	assert.Equal(t, "rabbitmqclusters/my-rabbitmq as REDACTED0001", s.Text("rabbitmqclusters/my-rabbitmq as rabbitmq"))
+}

@@ -71,6 +71,10 @@ func (s *Secrets) node(n *yaml.Node, inSecret bool) (changed bool) {
 func (s *Secrets) mapping(n *yaml.Node, inSecret bool) (changed bool) {
 	for i := 0; i+1 < len(n.Content); i += 2 {
 		key, value := n.Content[i].Value, n.Content[i+1]
+		if key == "metadata" {
+			// A resource's name starts with its kind's.
+			s.Keep(field(n, "kind"), strings.ToLower(field(n, "kind")), field(value, "name"), field(value, "namespace"))
+		}
 		if match := dataPointer.FindStringSubmatch(field(n, "path")); match != nil && key == "value" {
 			key = match[1]
 		}

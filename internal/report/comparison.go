@@ -15,7 +15,8 @@ const maxDifferences = 6
 
 // parting is where a run left its reference.
 type parting struct {
-	// shared is the last write or fault of this run before that, and own what this run then did alone. Either may be nil.
+	// shared is the last thing that the user, a program or a fault did in both runs before
+	// that, and own what this run then did alone. Either may be nil.
 	shared, own *trace.Event
 	// lacked is what the reference did alone, if own is nil.
 	lacked *trace.Milestone
@@ -36,7 +37,7 @@ func partingIn(t *trace.Trace, c *trace.Comparison) (p parting) {
 		case row.Parted:
 			p.lacked = row.Reference
 			return p
-		case e != nil && row.Reference != nil:
+		case e != nil && row.Reference != nil && (e.Type == trace.Fault || e.Process == trace.User || t.Role(e.Process) != ""):
 			p.shared = e
 		}
 	}
@@ -88,12 +89,23 @@ func markParting(t *trace.Trace, c *trace.Comparison, lines []line) []line {
 	} else if p.own == nil {
 		after, note.text, note.source = p.shared, "only "+c.Reference+": "+p.lacked.Text, p.lacked.Source
 	}
-	at := slices.IndexFunc(lines, func(l line) bool { return l.event == after && !l.aside })
-	if at < 0 {
+	if after == nil {
 		return lines
 	}
+	// Its own line may have been merged into the one before.
+	at := slices.IndexFunc(lines, func(l line) bool { return l.event.Seq > after.Seq })
+	if at < 0 {
+		at = len(lines)
+	}
+	// A fault that comes next is what kept this run from doing the same.
+	for p.own == nil && at < len(lines) && lines[at].event.Type == trace.Fault {
+		at++
+	}
+	if p.own != nil && (at == 0 || lines[at-1].event != after || lines[at-1].aside) {
+		note.text = "only in this run: " + describe(t, after)
+	}
 	note.event = after
-	return slices.Insert(lines, at+1, note)
+	return slices.Insert(lines, at, note)
 }
 
 // endStates is a table of how the two runs end, or "".

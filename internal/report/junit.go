@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -170,6 +171,11 @@ func soakHealth(s soakView) []junitCase {
 	}
 	for _, line := range slices.Concat(s.Gaps(), s.Lines(mostUntried)) {
 		runs.Output += line + "\n"
+	}
+	for _, subject := range slices.Sorted(maps.Keys(s.Unreached)) {
+		for _, line := range s.Unreached[subject].Lines(mostUntried) {
+			runs.Output += line + "\n"
+		}
 	}
 	if doubt := s.doubt(); doubt != "" {
 		runs.Error = problem(Inconclusive, doubt, runs.Output)

@@ -50,6 +50,8 @@ type Soak struct {
 	DigestMismatches   []uint64
 	Findings, Warnings []Finding
 	Untried
+	// Unreached goes by subject. It lacks one of which a soak did not come to its end.
+	Unreached map[string]*Unreached
 	// Faults and Invariants name all that are known, so that the report can say
 	// which were never reached.
 	Faults, Invariants []string

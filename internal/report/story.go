@@ -65,18 +65,22 @@ func storyLines(t *trace.Trace, v trace.Violation) []line {
 		}
 	}
 	kept := func(l line) bool { return !l.aside && isTold[l.event.Seq] }
-	lines = shorten(foldFaults(mergeFaultedCalls(lines, isTold), kept), maxStoryLines, kept)
+	lines = shorten(foldFaults(mergeRepeats(lines, isTold), kept), maxStoryLines, kept)
 	if v.Comparison != nil {
 		return markParting(t, v.Comparison, lines)
 	}
 	return lines
 }
 
-// mergeFaultedCalls lets a fault's line stand for the request and the reply next to it,
-// when it repeats their words. It then counts as told. The last line always stays.
-func mergeFaultedCalls(lines []line, isTold map[int]bool) []line {
+// mergeRepeats lets a fault's line stand for the request and the reply next to it,
+// when it repeats their words, and a step's line for the user's write that follows. It then counts as told. The last line always stays.
+func mergeRepeats(lines []line, isTold map[int]bool) []line {
 	var merged []line
 	for i, l := range lines {
+		if i > 0 && i < len(lines)-1 && carriesOut(l.event, lines[i-1].event) {
+			isTold[lines[i-1].event.Seq] = true
+			continue
+		}
 		if len(merged) == 0 || l.event.Call == nil || merged[len(merged)-1].event.Call != l.event.Call {
 			merged = append(merged, l)
 			continue
@@ -92,6 +96,10 @@ func mergeFaultedCalls(lines []line, isTold map[int]bool) []line {
 		}
 	}
 	return merged
+}
+
+func carriesOut(write, step *trace.Event) bool {
+	return step.Type == trace.Step && write.Type == trace.Write && write.Process == trace.User && write.Change.Ref == step.Ref
 }
 
 func isHeal(e *trace.Event) bool { return e.Type == trace.Phase && e.Name == trace.PhaseHeal }

@@ -132,3 +132,13 @@ func TestStateOf(t *testing.T) {
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}}}
 	assert.Equal(t, "Running (CrashLoopBackOff)", stateOf(pod))
 }
+
+func TestAStepStandsForTheUsersWrite(t *testing.T) {
+	b := tracetest.New()
+	widget := tracetest.Custom("example.com/v1", "Widget", "pi")
+	step(b, "apply", widget)
+	created := b.Put(trace.User, widget)
+	b.Heal()
+	assert.Equal(t, "x: y\n\n  0:00.0  apply    widgets/pi\n  0:00.0  heal     all faults stop\n",
+		Story(b.Trace(), trace.Violation{Invariant: "x", Message: "y", Events: []int{created.Seq, last(b)}}))
+}

@@ -34,6 +34,7 @@ const (
 	Try    Action = "try"    // play the run of Place or Seed
 	Play   Action = "play"   // play Scenario
 	Shrink Action = "shrink" // play Scenario, and shrink it if Invariant fails for Cause
+	Survey Action = "survey" // say what the runs in Played left out of the plan
 	Stop   Action = "stop"   // let the test end
 )
 
@@ -47,6 +48,8 @@ type Request struct {
 	Scenario  string `json:"scenario,omitempty"`
 	Invariant string `json:"invariant,omitempty"`
 	Cause     string `json:"cause,omitempty"`
+	// Played has places, in order.
+	Played []uint64 `json:"played,omitempty"`
 	// Repeat plays the seed twice on the exact runtime, and compares the digests.
 	Repeat bool `json:"repeat,omitempty"`
 	// Announce sends each scenario before it is played, in case it ends the process.
@@ -110,6 +113,9 @@ type Result struct {
 	Scenario string `json:"scenario,omitempty"`
 	// Page is the run's HTML report, in answer to [Shrink].
 	Page string `json:"page,omitempty"`
+	// UntriedSites and UnchangedFields answer [Survey].
+	UntriedSites    []string `json:"untriedSites,omitempty"`
+	UnchangedFields []string `json:"unchangedFields,omitempty"`
 
 	Repeated bool `json:"repeated,omitempty"`
 	Differed bool `json:"differed,omitempty"`

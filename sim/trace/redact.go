@@ -36,6 +36,7 @@ func (t *Trace) learnSecrets() *redactor {
 	r := &redactor{calls: map[*Call]*Call{}, objects: map[Object]Object{}}
 	// A value may be logged before it is stored, so all are learnt first.
 	for _, e := range t.Events {
+		r.keepNames(e)
 		switch {
 		case e.Type == Write && isSecret(e.Change.Ref):
 			r.object(e.Change.Object, true)
@@ -46,6 +47,19 @@ func (t *Trace) learnSecrets() *redactor {
 		}
 	}
 	return r
+}
+
+// keepNames spares what the trace shows anyway.
+func (r *redactor) keepNames(e *Event) {
+	switch {
+	case e.Type == Write && e.Change.Previous == nil:
+		r.Keep(e.Change.Group, e.Change.Resource, e.Change.Namespace, e.Change.Name, e.Change.Object.GetObjectKind().GroupVersionKind().Kind)
+	case e.Type == Request && e.Call.Outside != nil:
+		host, _, _ := strings.Cut(e.Call.Name, "/")
+		r.Keep(host)
+	case e.Type == Request:
+		r.Keep(e.Call.Group, e.Call.Resource)
+	}
 }
 
 func isSecret(ref Ref) bool { return ref.Group == "" && ref.Resource == "secrets" }

@@ -138,3 +138,16 @@ func TestRedactedMasksOtherText(t *testing.T) {
 	require.Len(t, redacted.Events, len(b.Trace().Events))
 	assert.Equal(t, "it holds REDACTED0001", mask("it holds "+password))
 }
+
+func TestASecretThatHoldsANameDoesNotEatIt(t *testing.T) {
+	b := tracetest.New()
+	b.Put(trace.User, secretOf("login", "rabbitmq"))
+	b.Put(trace.User, tracetest.Custom("rabbitmq.com/v1", "RabbitmqCluster", "rabbitmq"))
+	b.Put(tracetest.Operator, tracetest.Pod("main-rabbitmq-0", nil))
+	b.Send(trace.Call{Verb: "get", Ref: trace.Ref{Resource: trace.OutsideResource, Name: "api.rabbitmq.example/users"}, Outside: &trace.Outside{Method: "GET"}})
+	mask := b.Trace().Mask()
+	for _, kept := range []string{"rabbitmqclusters/rabbitmq", "pods/main-rabbitmq-0", "rabbitmq.default.svc", "rabbitmq.com/v1", "GET api.rabbitmq.example/users"} {
+		assert.Equal(t, kept, mask(kept))
+	}
+	assert.Equal(t, "user=REDACTED0001 xREDACTED0001x me:REDACTED0001@db is REDACTED0001.", mask("user=rabbitmq xrabbitmqx me:rabbitmq@db is rabbitmq."))
+}

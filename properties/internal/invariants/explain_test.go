@@ -63,8 +63,8 @@ func TestAStoryShowsWhereTheRunsPartedAndHowTheyEnd(t *testing.T) {
 
   0:00.0  write    widgets/web created by the user
   1:00.0  write    pods/web-0 deleted by the operator                        controller/pods.go:20
-          parted   only without the faults: the operator creates pods/web-0  controller/pods.go:30
   1:00.0  fault    watch pods -> 410
+          parted   only without the faults: the operator creates pods/web-0  controller/pods.go:30
   1:01.0  reply    list pods -> 200 OK, with 0 objects
   1:01.0  write    widgets/web updated by the operator: Pending
   1:01.0  heal     all faults stop

@@ -43,6 +43,8 @@ func fixed(s scenarios.Scenario) *planned {
 
 // queue is runs that belong together, such as those of one site.
 type queue struct {
+	// name is set for a site.
+	name  string
 	runs  []*planned
 	taken int
 	// fill, if set, makes the runs when the first is needed.
@@ -172,6 +174,7 @@ func (p *plan) findSites(_ *testing.T, workload scenarios.Scenario, faultFree *o
 			tier = changes
 		}
 		q := p.add(tier, nil)
+		q.name = site.Name
 		for _, f := range site.Faults {
 			run := fixed(with(workload, f))
 			run.site, q.runs = q, append(q.runs, run)
@@ -186,7 +189,7 @@ func with(workload scenarios.Scenario, list ...faults.Fault) scenarios.Scenario 
 	return workload
 }
 
-func (p *plan) progress(t *testing.T, first, last int) (Progress, error) {
+func (p *plan) progress(t *testing.T, played func(n uint64) bool) (Progress, error) {
 	for more := true; more; {
 		var err error
 		if more, err = p.advance(t); err != nil {
@@ -196,13 +199,17 @@ func (p *plan) progress(t *testing.T, first, last int) (Progress, error) {
 	progress := Progress{Planned: len(p.runs), Sites: len(p.sites), Notes: p.notes}
 	tried := map[*queue]int{}
 	var changed []string
-	for _, run := range p.runs[min(max(first, 1)-1, len(p.runs)):min(last, len(p.runs))] {
-		tried[run.site]++
-		changed = append(changed, run.field)
+	for i, run := range p.runs {
+		if played(uint64(i + 1)) {
+			tried[run.site]++
+			changed = append(changed, run.field)
+		}
 	}
 	for _, site := range p.sites {
 		if tried[site] > 0 {
 			progress.Begun++
+		} else {
+			progress.Untried = append(progress.Untried, site.name)
 		}
 		if tried[site] == site.size() {
 			progress.Done++

@@ -113,6 +113,8 @@ type Progress struct {
 	Planned int
 	// Sites counts the sites, Begun those that had a fault, and Done those that had every one.
 	Sites, Begun, Done int
+	// Untried names the sites that had no fault.
+	Untried []string
 	// Unchanged are the fields of the specs that no edit so far has changed.
 	Unchanged []string
 	// Notes say what the plan leaves out, and why.
@@ -121,5 +123,18 @@ type Progress struct {
 
 // Progress surveys what is left to survey, and counts the runs from first to last as played.
 func (s *Search) Progress(t *testing.T, first, last uint64) (Progress, error) {
-	return s.thePlan().progress(t, int(min(first, firstDraw)), int(min(last, firstDraw)))
+	return s.thePlan().progress(t, func(n uint64) bool { return first <= n && n <= last })
+}
+
+// ProgressOf is [Search.Progress] for the places, in order, that a soak's workers have played among them.
+func (s *Search) ProgressOf(t *testing.T, places []uint64) (Progress, error) {
+	if len(places) > 0 { // Another worker may have planned further than this one.
+		if _, err := s.planned(t, min(places[len(places)-1], firstDraw-1)); err != nil {
+			return Progress{}, err
+		}
+	}
+	return s.thePlan().progress(t, func(n uint64) bool {
+		_, played := slices.BinarySearch(places, n)
+		return played
+	})
 }

@@ -30,8 +30,8 @@ type listedPackage struct {
 }
 
 // Build compiles the tests of those packages that have one whose name matches tests,
-// a -run pattern. The programs last until remove is called.
-func Build(ctx context.Context, settings overlay.Settings, patterns []string, tests string, progress io.Writer) (_ []Program, remove func(), _ error) {
+// a -run pattern, and measures the coverage of the packages in cover, if any. The programs last until remove is called.
+func Build(ctx context.Context, settings overlay.Settings, patterns []string, tests, cover string, progress io.Writer) (_ []Program, remove func(), _ error) {
 	topLevel, _, _ := strings.Cut(tests, "/")
 	wanted, err := regexp.Compile(topLevel)
 	if err != nil {
@@ -53,7 +53,11 @@ func Build(ctx context.Context, settings overlay.Settings, patterns []string, te
 		_, _ = fmt.Fprintf(progress, "building the tests of %s\n", p.ImportPath)
 		// Windows needs the ending, and other systems do not mind it.
 		binary := filepath.Join(scratch, fmt.Sprintf("%s-%d.test.exe", fileName(path.Base(p.ImportPath)), i))
-		if output, err := settings.Command(ctx, "test", "-c", "-vet=off", "-o", binary, p.ImportPath).CombinedOutput(); err != nil {
+		args := []string{"test", "-c", "-vet=off", "-o", binary}
+		if cover != "" {
+			args = append(args, "-coverpkg="+cover)
+		}
+		if output, err := settings.Command(ctx, append(args, p.ImportPath)...).CombinedOutput(); err != nil {
 			remove()
 			return nil, nil, fmt.Errorf("the tests of %s do not build (%w):\n%s", p.ImportPath, err, bytes.TrimSpace(output))
 		}

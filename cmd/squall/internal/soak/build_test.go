@@ -23,7 +23,7 @@ func TestOnlyPackagesWithMatchingTestsAreBuilt(t *testing.T) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	}
-	programs, remove, err := Build(t.Context(), overlay.Settings{}, []string{"./..."}, "Property", io.Discard)
+	programs, remove, err := Build(t.Context(), overlay.Settings{}, []string{"./..."}, "Property", "", io.Discard)
 	require.NoError(t, err)
 	require.Len(t, programs, 1)
 	assert.Equal(t, []string{"example.com/op/good", "good"}, []string{programs[0].Package, filepath.Base(programs[0].Dir)})
@@ -37,7 +37,7 @@ func TestOnlyPackagesWithMatchingTestsAreBuilt(t *testing.T) {
 		{"./absent", "Property", "cannot load ./absent"},
 		{"./good", "(", "--run"},
 	} {
-		_, _, err := Build(t.Context(), overlay.Settings{}, []string{c.pattern}, c.tests, io.Discard)
+		_, _, err := Build(t.Context(), overlay.Settings{}, []string{c.pattern}, c.tests, "", io.Discard)
 		assert.ErrorContains(t, err, c.want)
 	}
 }

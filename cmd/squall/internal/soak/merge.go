@@ -115,6 +115,12 @@ func Merge(records []*Record, squall []string) report.Soak {
 		summary := r.Summary(squall)
 		findings, warnings = r.mergeInto(findings, summary.Findings), r.mergeInto(warnings, summary.Warnings)
 	}
+	merged.Unreached = map[string]*report.Unreached{}
+	for _, group := range BySubject(records) {
+		if unreached := unreachedBy(group); unreached != nil {
+			merged.Unreached[group[0].Plan.Subject()] = unreached
+		}
+	}
 	merged.MissingShards = missingShards(records)
 	merged.Title = "soak of " + strings.Join(subjects, ", ")
 	merged.Findings, merged.Warnings = forReport(findings), forReport(warnings)

@@ -51,6 +51,8 @@ type Record struct {
 	// WorkersLost counts the workers that died, hung or were killed over a run.
 	WorkersLost int `json:"workersLost"`
 	report.Untried
+	// Unreached is worked out as a soak comes to its end.
+	Unreached *report.Unreached `json:"unreached,omitempty"`
 
 	Findings     []*Group `json:"findings"`
 	Inconclusive []*Group `json:"inconclusive"`

@@ -41,6 +41,8 @@ type Summary struct {
 	// Untested says why suites proved nothing, though their runs passed.
 	Untested []string `json:"untested"`
 	report.Untried
+	// Unreached is absent if the soak was stopped, by a signal or at its first finding.
+	Unreached *report.Unreached `json:"unreached,omitempty"`
 
 	record *Record
 }
@@ -72,7 +74,7 @@ func (r *Record) Summary(squall []string) Summary {
 		SimulatedSeconds: r.SimulatedSeconds, WallSeconds: r.Wall.Seconds(),
 		Repeated: r.Repeated, DigestMismatches: append([]uint64{}, r.DifferedSeeds...), WorkersLost: r.WorkersLost,
 		Findings: r.findings(r.Findings, squall), InconclusiveRuns: r.findings(r.Inconclusive, squall), Warnings: r.findings(r.Warnings, squall),
-		Untested: r.untested(), Untried: r.Sorted(), record: r,
+		Untested: r.untested(), Untried: r.Sorted(), Unreached: r.Unreached, record: r,
 	}
 	if len(s.Findings) > 0 {
 		s.Verdict = report.Fail
@@ -186,7 +188,7 @@ func (s Summary) String() string {
 	if more := max(len(s.InconclusiveRuns)-mostShown, 0) + max(len(s.Warnings)-mostShown, 0); more > 0 {
 		fmt.Fprintf(&text, "--json and `squall report` have %d more of these\n", more)
 	}
-	for _, line := range slices.Concat(s.Lines(mostShown), s.Untested) {
+	for _, line := range slices.Concat(s.Lines(mostShown), s.Unreached.Lines(mostShown), s.Untested) {
 		text.WriteString(line + "\n")
 	}
 	if r := s.record; r.Differed > 0 {

@@ -35,7 +35,9 @@ type Options struct {
 	Limits   Limits
 	Programs []Program
 	// Tests is the -run pattern for test binaries.
-	Tests   string
+	Tests string
+	// Cover has the patterns of the packages whose coverage the programs measure, if any.
+	Cover   string
 	Out     string
 	Workers int
 	// MemoryBytes caps each worker, and Patience is how long one may be silent.
@@ -84,6 +86,8 @@ type supervisor struct {
 	shrinking int
 	// began is set back by the time that the soak had run before.
 	began, saved time.Time
+	// coverage is the folder of the workers' counters.
+	coverage string
 }
 
 // Run soaks until a limit is reached or ctx ends. With an error it still returns what
@@ -107,6 +111,11 @@ func Run(ctx context.Context, o Options) (*Record, error) {
 	if err := s.save(); err != nil {
 		return nil, err
 	}
+	if o.Cover != "" {
+		if err := s.collectCoverage(); err != nil {
+			return nil, err
+		}
+	}
 	s.progress = newProgress(&o, record, record != fresh)
 	if record == fresh {
 		for _, reason := range fresh.passedOver(o.Out) {
@@ -114,7 +123,9 @@ func Run(ctx context.Context, o Options) (*Record, error) {
 		}
 	}
 	err = s.loop(ctx)
-	record.Finished = err == nil
+	if record.Finished = err == nil; o.Cover != "" && record.Unreached != nil {
+		s.readCoverage(ctx)
+	}
 	if ctx.Err() != nil {
 		err = nil
 	}
@@ -166,7 +177,11 @@ func (s *supervisor) loop(ctx context.Context) error {
 	for {
 		for len(s.idle) > 0 && s.dispatch(ctx) {
 		}
-		if len(s.idle) == s.Workers || s.failedFast() && s.shrinking+len(s.toShrink) == 0 {
+		if s.failedFast() && s.shrinking+len(s.toShrink) == 0 {
+			return nil
+		}
+		if len(s.idle) == s.Workers {
+			s.survey(ctx)
 			return nil
 		}
 		var err error
@@ -216,7 +231,7 @@ func (s *supervisor) dispatch(ctx context.Context) bool {
 		j.n = j.lane.issued
 		j.lane.issued++
 		// The place in each fifty moves, so that repeats meet every kind of seed.
-		request := worker.Request{Action: worker.Try, Place: s.Plan.Shard.seed(0, j.n) + 1, Seed: s.seed(j.n), Repeat: j.n%repeatEvery == j.n/repeatEvery%repeatEvery}
+		request := worker.Request{Action: worker.Try, Place: s.place(j.n), Seed: s.seed(j.n), Repeat: j.n%repeatEvery == j.n/repeatEvery%repeatEvery}
 		work = func() (outcome, error) { return j.slot.try(ctx, request) }
 	} else {
 		return false
@@ -229,6 +244,8 @@ func (s *supervisor) dispatch(ctx context.Context) bool {
 	}()
 	return true
 }
+
+func (s *supervisor) place(n int) uint64 { return s.Plan.Shard.seed(0, n) + 1 }
 
 func (s *supervisor) seed(n int) uint64 { return s.Plan.Shard.seed(s.record.FirstSeed, n) }
 

@@ -130,11 +130,11 @@ func (p Pair) endStatus(ignored func(string) bool) []ending {
 	})
 }
 
-// endFields compares the children that an operator wrote, and that have one name in every run.
+// endFields compares the children that an operator wrote in either run, and that have one name in every run.
 func (p Pair) endFields(ignored func(string) bool) (found []ending) {
 	for _, child := range p.Family() {
 		of := func(r Side) fields.Fields { return r.configurationOf(child.Ref) }
-		written := slices.ContainsFunc(child.Writes, func(w *trace.Event) bool { return p.Run.IsOperator(w.Process) })
+		written := p.operatorWrote(child.Ref) || p.References[0].operatorWrote(child.Ref)
 		if !written || child.Doomed != nil || history.Bookkeeping(child.Ref) || slices.ContainsFunc(p.References, func(r Side) bool { return of(r) == nil }) {
 			continue
 		}
@@ -144,6 +144,11 @@ func (p Pair) endFields(ignored func(string) bool) (found []ending) {
 		})...)
 	}
 	return found
+}
+
+func (s Side) operatorWrote(ref trace.Ref) bool {
+	o := s.Run.Named(ref, s.Run.End())
+	return o != nil && slices.ContainsFunc(o.Writes, func(w *trace.Event) bool { return s.Run.IsOperator(w.Process) })
 }
 
 // endings returns the fields in which an object differs from references that agree among themselves.
