@@ -75,7 +75,8 @@ func (w *write) apply(live trace.Object, applied *unstructured.Unstructured, for
 	object := merged.(trace.Object)
 	object.SetManagedFields(restamp(object.GetManagedFields(), before, w.server.now()))
 	if w.res.custom != nil {
-		w.keepsTimes = crd.HasEmptyMetadata(content(object))
+		status, hasStatus := content(object)["status"]
+		w.keepsTimes = crd.HasEmptyMetadata(content(object)) || hasStatus && status == nil
 		err = w.res.custom.PruneApplied(content(object))
 	}
 	return object, err

@@ -34,7 +34,7 @@ func TestInertKindEarnsOneNote(t *testing.T) {
 	f := newFixture(t)
 	f.addConfigMaps("a")
 	for range 2 {
-		f.do(201, "POST /api/v1/namespaces/default/replicationcontrollers", `{metadata: {generateName: q-}}`)
+		f.do(201, "POST /api/v1/namespaces/default/replicationcontrollers", `{metadata: {generateName: q-}, spec: {template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}}}`)
 	}
 	require.Equal(t, []string{"replicationcontrollers are stored, but nothing acts on them"}, f.notes)
 }

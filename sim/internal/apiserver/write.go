@@ -46,7 +46,8 @@ type write struct {
 	// untidy is true if the object may hold what storage would drop: a webhook's
 	// unknown fields, or the empty lists that protobuf cannot tell from missing ones.
 	untidy bool
-	// keepsTimes is true of an apply that puts an empty list or map in a custom resource's metadata.
+	// keepsTimes is true of an apply that puts an empty list or map in a custom resource's metadata,
+	// or a null in its status.
 	// The real server sees a change each time, and so stores the manager's new time.
 	keepsTimes bool
 }
@@ -235,6 +236,10 @@ func (r *resource) tidy(object trace.Object) (trace.Object, error) {
 	data, err := object.(message).Marshal()
 	if object = r.empty(); err == nil {
 		err = object.(message).Unmarshal(data)
+	}
+	// Reading defaults it again, which gives a StatefulSet's claim templates back their kind.
+	if r.Default != nil {
+		r.Default(object)
 	}
 	return object, err
 }

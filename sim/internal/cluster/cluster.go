@@ -61,6 +61,8 @@ var parts = []struct {
 	{"resourcequota-controller", newQuotas},
 	{"endpoints-controller", newEndpoints},
 	{"endpointslice-controller", newEndpointSlices},
+	{"endpointslice-mirroring-controller", newEndpointMirror},
+	{"clusterrole-aggregation-controller", newRoleAggregation},
 	{"load-balancer-controller", newLoadBalancers},
 	{"volume-binder", newBinder},
 	{provisionerName, newProvisioner},

@@ -43,6 +43,7 @@ var (
 	quotaKind           = kind{"", "resourcequotas"}
 	budgetKind          = kind{"policy", "poddisruptionbudgets"}
 	mutatingWebhookKind = kind{"admissionregistration.k8s.io", "mutatingwebhookconfigurations"}
+	clusterRoleKind     = kind{"rbac.authorization.k8s.io", "clusterroles"}
 	definitionKind      = kind{"apiextensions.k8s.io", "customresourcedefinitions"}
 )
 

@@ -3,6 +3,7 @@ package cluster
 import (
 	"crypto/x509"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,4 +48,16 @@ func TestRootCertificateIsThereWhenAskedFor(t *testing.T) {
 	assert.Empty(t, w.names(configMapKind))
 	w.Demand(configMapKind.named(rootCA))
 	assert.True(t, x509.NewCertPool().AppendCertsFromPEM([]byte(get[*corev1.ConfigMap](w.server, configMapKind.named(rootCA)).Data["ca.crt"])))
+}
+
+func TestWhatIsNeverFilledInEarnsANote(t *testing.T) {
+	w := newWorld(t, Options{})
+	w.Demand(sliceKind.ref("", ""))
+	w.add(serviceKind, decode[corev1.Service](t, "{metadata: {name: a}, spec: {selector: {app: a}, ports: [{port: 80}], trafficDistribution: PreferClose}}"))
+	w.add(claimKind, decode[claim](t, "{metadata: {name: a}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, volumeAttributesClassName: fast}}"))
+	w.settle()
+	notes := strings.Join(w.notes, "\n")
+	assert.Contains(t, notes, "no topology hints")
+	assert.Contains(t, notes, "VolumeAttributesClass")
+	w.notes = nil
 }

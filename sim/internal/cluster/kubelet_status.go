@@ -59,6 +59,12 @@ func (r *podRun) phase() corev1.PodPhase {
 
 func (r *podRun) containerStatus(c *containerRun) corev1.ContainerStatus {
 	status := c.status
+	// Unless a pod always restarts, the server keeps an init container's success, though it runs again.
+	if stored := r.pod.Status.InitContainerStatuses; c.role == initRole && c.index < len(stored) && status.State.Terminated == nil && r.pod.Spec.RestartPolicy != corev1.RestartPolicyAlways {
+		if end := stored[c.index].State.Terminated; end != nil && end.ExitCode == 0 {
+			return stored[c.index]
+		}
+	}
 	if c.launches > 0 {
 		resources := &c.spec(r.pod).Resources
 		status.Resources, status.AllocatedResources = resources, resources.Requests

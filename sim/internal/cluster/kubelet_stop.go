@@ -31,6 +31,9 @@ func (k *kubelet) exit(r *podRun, c *containerRun, code int32, reason, message s
 	if replaced || k.host.Now().Sub(startedAt.Time) > backOffReset {
 		c.crashes = 0
 	}
+	if !c.restarts(r.pod, code) {
+		c.wait("ContainerCreating", "") // the server would take a reported end as final
+	}
 	c.crashes++
 	c.step, c.due = exited, k.aboutASecond()
 }

@@ -99,8 +99,14 @@ func TestNodeCreatedLaterGetsAKubelet(t *testing.T) {
 
 // A kubelet that finds a pod's sandbox dead makes another, and runs the init containers again.
 func TestReturningNodeKeepsOthersMarksAndStartsItsPodsOver(t *testing.T) {
+	for _, policy := range []string{"Always", "OnFailure"} {
+		t.Run(policy, func(t *testing.T) { startsOver(t, policy) })
+	}
+}
+
+func startsOver(t *testing.T, policy string) {
 	w := newWorld(t, Options{})
-	w.addPod("p", "{nodeName: node-1, initContainers: [{name: init, image: init}]}")
+	w.addPod("p", "{nodeName: node-1, restartPolicy: "+policy+", initContainers: [{name: init, image: init}]}")
 	w.settle()
 	before := w.pod("p").Status.PodIP
 	w.LoseNode("node-1")

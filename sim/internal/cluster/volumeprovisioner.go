@@ -28,6 +28,9 @@ func newProvisioner(c component) observer {
 }
 
 func (p *provisioner) observe(change *trace.Change) {
+	if pvc, ok := change.Object.(*claim); ok && ptr.Deref(pvc.Spec.VolumeAttributesClassName, "") != "" {
+		p.host.Note("a claim names a VolumeAttributesClass, but nothing applies it or reports it in the claim's status")
+	}
 	if change.Type != watch.Deleted && p.task(change.Object) != nil {
 		p.queue.at(change.Ref, p.host.Now().Add(p.between(300*time.Millisecond, 700*time.Millisecond)))
 	}

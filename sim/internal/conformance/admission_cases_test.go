@@ -99,6 +99,35 @@ var admissionSuite = register(suite{name: "admission", cases: []testCase{
 		s.given("pods", withSpec("gated", oneContainer+`, schedulingGates: [{name: a}], nodeSelector: {pool: a}`))
 		s.merge("pods/gated", `spec: {nodeSelector: {pool: b}}`)
 	}},
+	{name: "annotations-that-the-server-reads", play: func(s *session) {
+		const armor, seccomp = "container.apparmor.security.beta.kubernetes.io/c", "seccomp.security.alpha.kubernetes.io/pod"
+		const confined = `, securityContext: {appArmorProfile: {type: RuntimeDefault}, seccompProfile: {type: RuntimeDefault}}`
+		for _, annotation := range []string{
+			armor + ": unconfined", armor + ": runtime/default", armor + ": localhost/a", seccomp + ": unconfined", seccomp + ": docker/default", seccomp + ": odd", seccomp + ": localhost/../a",
+			"container." + strings.TrimSuffix(seccomp, "pod") + "c: odd", "kubernetes.io/config.mirror: a", "scheduler.alpha.kubernetes.io/tolerations: odd",
+		} {
+			for _, spec := range []string{oneContainer, oneContainer + confined, `containers: [{name: c, image: i` + confined + `}]`} {
+				pod := `metadata: {name: a, labels: {app: a}, annotations: {` + annotation + `}}, spec: {` + spec + `}`
+				r := s.send(request{method: "POST", path: "pods?dryRun=All", body: "{" + pod + "}"})
+				s.note("pod with "+annotation, []any{r.code, r.value("details.causes.*.field"), r.value("spec.containers.0.securityContext")})
+				r = s.send(request{method: "POST", path: "deployments?dryRun=All", body: withSpec("a", `selector: {matchLabels: {app: a}}, template: {`+pod+`}`)})
+				s.note("template with "+annotation, []any{r.code, r.value("details.causes.*.field")})
+			}
+		}
+		s.given("pods", withSpec("a", oneContainer))
+		refusal(s.merge("pods/a", `metadata: {annotations: {`+armor+`: unconfined}}`))
+	}},
+	{name: "claims-of-ephemeral-volumes", play: func(s *session) {
+		const volumes = oneContainer + `, volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {` + oneGibibyte + `}}}}, {name: w, persistentVolumeClaim: {claimName: a-v}}]`
+		s.post("pods", withSpec("a", volumes))
+		s.post("pods", withSpec(strings.Repeat("x", 253), volumes)).pick("details.causes.*.field")
+	}},
+	{name: "pod-security-labels", play: func(s *session) {
+		for _, label := range []string{"enforce: odd", "warn: Restricted", "enforce-version: v1", "audit-version: v1.30", "odd: baseline"} {
+			r := s.send(request{method: "PATCH", path: "namespaces/$ns?dryRun=All", contentType: mergePatch, body: `metadata: {labels: {pod-security.kubernetes.io/` + label + `}}`})
+			s.note(label, []any{r.code, r.value("details.causes")})
+		}
+	}},
 	{name: "label-keys-join-the-selector", play: func(s *session) {
 		s.post("pods", `{metadata: {name: a, labels: {good: "1"}}, spec: {`+oneContainer+`, affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [`+aPodTerm+`]}},
 			topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {}, matchLabelKeys: [good]}]}}`).pick("spec")

@@ -18,6 +18,7 @@ var wholeSuite = register(suite{
 		return realCluster(t, realserver.Options{ServiceAccounts: true, Controllers: []string{
 			"endpoints-controller", "endpointslice-controller", "daemonset-controller", "cronjob-controller", "job-controller", "replicaset-controller",
 			"garbage-collector-controller", "resourcequota-controller", "serviceaccount-token-controller", "root-ca-certificate-publisher-controller",
+			"endpointslice-mirroring-controller", "clusterrole-aggregation-controller",
 		}})
 	},
 })
@@ -99,6 +100,24 @@ var wholeCases = []testCase{
 		s.givenBackend("p", "10.1.1.1", podIsUnready)
 		s.given("services", withSpec("a", `selector: {app: a}, clusterIP: None, publishNotReadyAddresses: true`))
 		s.published()
+	}},
+	{name: "endpoints-are-mirrored", play: func(s *session) {
+		s.given("services", withSpec("a", `ports: [{port: 80}]`))
+		s.given("endpoints", `{metadata: {name: a, labels: {k: v}}, subsets: [{addresses: [{ip: 10.1.1.1, hostname: a}], ports: [{port: 80}]}]}`)
+		shown := []string{"0.metadata.labels", "0.metadata.ownerReferences", "0.addressType", "0.endpoints", "0.ports"}
+		s.settled("endpointslices", holding(1)).pick(shown...)
+		s.arrange("endpoints/a", `subsets: [{notReadyAddresses: [{ip: "2001:db8::1"}], ports: [{port: 81}]}]`)
+		s.settled("endpointslices", holding(1), has("items.0.addressType", "IPv6")).pick(shown...)
+		s.arrange("endpoints/a", `metadata: {labels: {endpointslice.kubernetes.io/skip-mirror: "true"}}`)
+		s.settled("endpointslices", holding(0))
+	}},
+	{name: "cluster-roles-are-aggregated", play: func(s *session) {
+		const pods, secrets = `{apiGroups: [""], resources: [pods], verbs: [get]}`, `{apiGroups: [""], resources: [secrets], verbs: [get]}`
+		s.given("clusterroles", named("$ns", `aggregationRule: {clusterRoleSelectors: [{matchLabels: {into: $ns}}]}, rules: [`+secrets+`]`))
+		s.given("clusterroles", `{metadata: {name: $ns-a, labels: {into: $ns}}, rules: [`+pods+`]}`)
+		s.await("clusterroles/$ns", has("rules.*.resources.0", `["pods"]`)).pick("rules")
+		s.given("clusterroles", `{metadata: {name: $ns-b, labels: {into: $ns}}, rules: [`+secrets+`, `+pods+`]}`)
+		s.await("clusterroles/$ns", has("rules.*.resources.0", `["pods","secrets"]`)).pick("rules")
 	}},
 	{name: "daemon-set-follows-the-nodes", play: func(s *session) {
 		s.givenPoolNode("a", "taints: null")

@@ -37,10 +37,12 @@ var generatedSuite = register(suite{name: "generated", cases: generatedCases(), 
 // A specimen is a valid object to make changes to.
 type specimen struct {
 	name, resource, fields string
-	// update changes the stored object. So does a specimen with a status, through that subresource.
+	// update changes the stored object. Without it, a specimen with a status is changed through that subresource.
 	update bool
 	// whole also tries the pod in a template, which others leave to the pod specimens.
 	whole bool
+	// onlySet leaves absent fields alone, where another specimen has tried them.
+	onlySet bool
 }
 
 func (p specimen) root() string {
@@ -62,28 +64,40 @@ func generatedCases() (cases []testCase) {
 	return cases
 }
 
-// untried are the fields that Squall does not look into: the old in-tree volume drivers, and
-// what a pod's status says of containers and devices. Node ports and runtime classes have
-// cases of their own, since a dry run checks no port and a malformed class is a server error.
-var untried = regexp.MustCompile(`^v1\.(Volume\.(awsEl|azure|ceph|cinder|fc|flex|flocker|gce|gitRepo|gluster|iscsi|photon|portworx|quobyte|rbd|scaleIO|storageos|vsphere)` +
-	`|ServicePort\.nodePort|PodSpec\.(ephemeralContainers|runtimeClassName)|PodStatus\.(hostIPs|\w*[cC]laimStatus|\w*[cC]ontainerStatuses))|\.metadata$`)
+// untried are the fields that have cases of their own. A dry run checks no node port, a malformed
+// runtime class is a server error, and ephemeral containers are not modelled.
+var untried = regexp.MustCompile(`^v1\.(ServicePort\.nodePort|PodSpec\.(ephemeralContainers|runtimeClassName))|\.metadata$`)
 
-func (p specimen) play(s *session) {
+// A trial is a specimen that is ready to be changed.
+type trial struct {
+	specimen
+	types    schema
+	original map[string]any
+	ofStatus bool
+	// outcome sends a changed object as a dry run.
+	outcome func(changed any) string
+}
+
+func (p specimen) prepare(s *session) trial {
 	types, err := recordedSchema()
 	s.must(err)
-	object := p.object(s)
+	object, path := p.object(s), p.resource+"/$ns"
 	_, ofStatus := object["status"]
 	send := request{method: "POST", path: p.resource + "?dryRun=All", verbatim: true}
 	if p.update || ofStatus {
 		s.quietly(request{method: "POST", path: p.resource, body: toJSON(object)})
-		s.cleanups = append(s.cleanups, func() { s.send(request{method: "DELETE", path: p.resource + "/$ns"}) })
-		send.method, send.path = "PUT", p.resource+"/$ns?dryRun=All"
+		s.cleanups = append(s.cleanups, func() {
+			s.send(request{method: "DELETE", path: path})
+			s.send(request{method: "PATCH", path: path, contentType: mergePatch, body: "metadata: {finalizers: null}"})
+		})
 		if ofStatus {
-			send.path = p.resource + "/$ns/status?dryRun=All"
-			s.quietly(request{method: "PATCH", path: p.resource + "/$ns/status", contentType: mergePatch, body: toJSON(map[string]any{"status": object["status"]})})
+			s.quietly(request{method: "PATCH", path: path + "/status", contentType: mergePatch, body: toJSON(map[string]any{"status": object["status"]})})
 		}
-		stored := s.peek(p.resource + "/$ns").body
-		object = replaced(stored, []any{"metadata", "managedFields"}, nil).(map[string]any)
+		send.method, send.path = "PUT", path+"?dryRun=All"
+		if ofStatus = ofStatus && !p.update; ofStatus {
+			send.path = path + "/status?dryRun=All"
+		}
+		object = replaced(s.peek(path).body, []any{"metadata", "managedFields"}, nil).(map[string]any)
 	}
 	try := func(changed any) *reply {
 		send.body = toJSON(changed)
@@ -94,27 +108,39 @@ func (p specimen) play(s *session) {
 		s.failf("the specimen is refused: %s", plain.text("message"))
 	}
 	usual := alterations("", decode([]byte(toJSON(object))), plain.body)
-	tried := map[string]bool{}
-	types.walk(p.root(), object, nil, func(kind string, parent map[string]any, path []any) bool {
-		if kind == "v1.ObjectMeta" || len(path) > 0 && (path[0] == "status") != ofStatus || kind == "v1.PodSpec" && len(path) > 1 && !p.whole {
+	return trial{p, types, object, ofStatus, func(changed any) string { return verdict(changed, try(changed), usual) }}
+}
+
+// structs visits those of an object whose fields may be changed, with the fields.
+func (t trial) structs(object any, visit func(kind string, parent map[string]any, path []any, fields []string)) {
+	t.types.walk(t.root(), object, nil, func(kind string, parent map[string]any, path []any) bool {
+		if kind == "v1.ObjectMeta" || len(path) > 0 && (path[0] == "status") != t.ofStatus || kind == "v1.PodSpec" && len(path) > 1 && !t.whole {
 			return false
 		}
+		visit(kind, parent, path, slices.DeleteFunc(slices.Sorted(maps.Keys(t.types[kind])), func(field string) bool {
+			return untried.MatchString(kind+"."+field) || len(path) == 0 && (t.ofStatus || slices.Contains([]string{"apiVersion", "kind", "status"}, field))
+		}))
+		return true
+	})
+}
+
+func (p specimen) play(s *session) {
+	t, tried := p.prepare(s), map[string]bool{}
+	t.structs(t.original, func(kind string, parent map[string]any, path []any, fields []string) {
 		outcomes := map[string]map[string]string{}
-		for _, field := range slices.Sorted(maps.Keys(types[kind])) {
+		for _, field := range fields {
 			// A field is tried where it is first absent, and wherever it is set.
-			first := !tried[kind+"."+field]
-			tried[kind+"."+field] = true
-			if !first && parent[field] == nil || untried.MatchString(kind+"."+field) || len(path) == 0 && (ofStatus || slices.Contains([]string{"apiVersion", "kind", "status"}, field)) {
+			first := !tried[kind+"."+field] && !p.onlySet
+			if tried[kind+"."+field] = true; !first && parent[field] == nil {
 				continue
 			}
 			outcomes[field] = map[string]string{}
-			for _, value := range probes(types[kind][field], parent[field]) {
-				changed := replaced(object, append(slices.Clone(path), field), value)
-				outcomes[field][label(value)] = strings.ReplaceAll(verdict(changed, try(changed), usual), dotted(path), "")
+			for _, value := range probes(t.types[kind][field], parent[field]) {
+				changed := replaced(t.original, append(slices.Clone(path), field), value)
+				outcomes[field][label(value)] = strings.ReplaceAll(t.outcome(changed), dotted(path), "")
 			}
 		}
 		s.note(dotted(path), outcomes)
-		return true
 	})
 }
 

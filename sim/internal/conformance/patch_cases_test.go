@@ -185,6 +185,7 @@ var patchSuite = register(suite{name: "patches", cases: []testCase{
 			{"deployments/a", withSpec("a", `strategy: {}, `+strings.Replace(appPods, "name: c,", "name: c, args: [],", 1))},
 			{"deployments/b", named("b", `status: {}, spec: {strategy: {}, `+strings.Replace(appPods, "name: c,", "name: c, resources: {limits: {cpu: 0.5}},", 1)+`}`)},
 			{"roles/a", named("a", `rules: []`)},
+			{"statefulsets/a", named("a", strings.Replace(aStatefulSet, "name: c,", "name: c, args: [],", 1))},
 			{"widgets/a", `{metadata: {name: a, labels: {}}, spec: {size: 2}}`},
 			{"widgets/b", withSpec("b", `args: []`)},
 		}

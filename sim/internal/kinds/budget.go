@@ -5,6 +5,7 @@ import (
 
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -20,6 +21,12 @@ var budgetRules = rules[*policyv1.PodDisruptionBudget]{
 		c.atMostWhole(specPath.Child("maxUnavailable"), spec.MaxUnavailable)
 		c.selector(selectorPath, spec.Selector)
 		optionalOneOf(c, specPath.Child("unhealthyPodEvictionPolicy"), spec.UnhealthyPodEvictionPolicy, policyv1.AlwaysAllow, policyv1.IfHealthyBudget)
+	},
+	validateStatus: func(c *checker, budget, _ *policyv1.PodDisruptionBudget) {
+		s := &budget.Status
+		c.add(metavalidation.ValidateConditions(s.Conditions, statusPath.Child("conditions"))...)
+		c.counts(count{"disruptionsAllowed", s.DisruptionsAllowed}, count{"currentHealthy", s.CurrentHealthy},
+			count{"desiredHealthy", s.DesiredHealthy}, count{"expectedPods", s.ExpectedPods})
 	},
 	columns: []column[*policyv1.PodDisruptionBudget]{
 		{"Min Available", func(b *policyv1.PodDisruptionBudget) string { return boundCell(b.Spec.MinAvailable) }},

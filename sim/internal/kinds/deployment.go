@@ -52,6 +52,11 @@ var replicaSetRules = rules[*appsv1.ReplicaSet]{
 		c.immutable(selectorPath, set.Spec.Selector, old.Spec.Selector)
 	},
 	validateStatus: func(c *checker, set, _ *appsv1.ReplicaSet) {
+		s := &set.Status
+		s.TerminatingReplicas = nil // its feature gate is off
+		c.workloadStatus(s.ObservedGeneration, nil, nil)
+		c.counts(count{"replicas", s.Replicas}, count{"fullyLabeledReplicas", s.FullyLabeledReplicas}, count{"readyReplicas", s.ReadyReplicas}, count{"availableReplicas", s.AvailableReplicas})
+		c.withinReplicas("fullyLabeledReplicas", s.FullyLabeledReplicas, s.Replicas)
 		c.readyCounts(set.Status.Replicas, set.Status.ReadyReplicas, set.Status.AvailableReplicas)
 	},
 	columns: []column[*appsv1.ReplicaSet]{
@@ -75,6 +80,19 @@ var replicationControllerRules = rules[*corev1.ReplicationController]{
 		if len(rc.Labels) == 0 {
 			rc.Labels = template.Labels
 		}
+	},
+	validate: func(c *checker, rc *corev1.ReplicationController) {
+		notNegative(c, specPath.Child("replicas"), rc.Spec.Replicas)
+		notNegative(c, specPath.Child("minReadySeconds"), &rc.Spec.MinReadySeconds)
+		template := rc.Spec.Template
+		if c.needs(specPath, given{"selector", len(rc.Spec.Selector) > 0}, given{"template", template != nil}); template == nil {
+			return
+		}
+		if !labels.SelectorFromValidatedSet(rc.Spec.Selector).Matches(labels.Set(template.Labels)) {
+			c.invalid(templatePath.Child("metadata", "labels"), template.Labels, "`selector` does not match template `labels`")
+		}
+		c.podTemplate(templatePath, template)
+		c.runsForEver("ReplicationController", &template.Spec)
 	},
 	fields: map[string]func(*corev1.ReplicationController) string{
 		"status.replicas": func(rc *corev1.ReplicationController) string { return fmt.Sprint(rc.Status.Replicas) },

@@ -88,7 +88,7 @@ func workloadKinds() []*Kind {
 	return []*Kind{
 		define[appsv1.ControllerRevision](appsv1.SchemeGroupVersion, "ControllerRevision", "controllerrevisions", Kind{
 			Namespaced: true,
-		}),
+		}, revisionRules),
 		define[appsv1.DaemonSet](appsv1.SchemeGroupVersion, "DaemonSet", "daemonsets", Kind{
 			ShortNames: []string{"ds"}, Namespaced: true, Categories: inAll, Subresources: withStatus,
 			NextGeneration: whenChanged(func(o *appsv1.DaemonSet) *appsv1.DaemonSetSpec { return &o.Spec }),
@@ -237,7 +237,7 @@ func otherKinds() []*Kind {
 		}, priorityLevelRules),
 		define[nodev1.RuntimeClass](nodev1.SchemeGroupVersion, "RuntimeClass", "runtimeclasses", Kind{
 			CreateOnUpdate: true, NeedsResourceVersion: true,
-		}),
+		}, runtimeClassRules),
 		define[resourcev1.DeviceClass](resourcev1.SchemeGroupVersion, "DeviceClass", "deviceclasses", Kind{
 			DeleteReturnsObject: true,
 			NextGeneration:      whenChanged(func(o *resourcev1.DeviceClass) *resourcev1.DeviceClassSpec { return &o.Spec }),

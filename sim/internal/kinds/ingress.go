@@ -20,6 +20,32 @@ var ingressClassRules = rules[*networkingv1.IngressClass]{
 			orPoint(&parameters.Scope, networkingv1.IngressClassParametersReferenceScopeCluster)
 		}
 	},
+	validate: validateIngressClass,
+	validateUpdate: func(c *checker, class, old *networkingv1.IngressClass) {
+		validateIngressClass(c, class)
+		c.immutable(specPath.Child("controller"), class.Spec.Controller, old.Spec.Controller)
+	},
+}
+
+func validateIngressClass(c *checker, class *networkingv1.IngressClass) {
+	c.atMostLong(specPath.Child("controller"), class.Spec.Controller, 250)
+	c.add(validation.IsDomainPrefixedPath(specPath.Child("controller"), class.Spec.Controller)...)
+	at, ref := specPath.Child("parameters"), class.Spec.Parameters
+	if ref == nil {
+		return
+	}
+	c.formatIfSet(at.Child("apiGroup"), ref.APIGroup, isDNSSubdomain)
+	c.requiredFormat(at.Child("kind"), ref.Kind, isPathSegment)
+	c.requiredFormat(at.Child("name"), ref.Name, isPathSegment)
+	switch scope := valueOf(ref.Scope); scope {
+	case networkingv1.IngressClassParametersReferenceScopeNamespace:
+		c.needs(at, given{"namespace", ref.Namespace != nil})
+		c.formatIfSet(at.Child("namespace"), ref.Namespace, isDNSLabel)
+	case networkingv1.IngressClassParametersReferenceScopeCluster:
+		c.refuse(at, "`parameters.scope` is set to 'Cluster'", given{"namespace", ref.Namespace != nil})
+	default:
+		oneOf(c, at.Child("scope"), scope, "Cluster", "Namespace")
+	}
 }
 
 var ingressRules = rules[*networkingv1.Ingress]{

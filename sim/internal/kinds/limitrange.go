@@ -20,8 +20,11 @@ var limitRangeRules = rules[*corev1.LimitRange]{
 				item.Default = withMissing(item.Default, item.Max)
 				item.DefaultRequest = withMissing(withMissing(item.DefaultRequest, item.Default), item.Min)
 			}
+			item := r.Spec.Limits[i]
+			roundResources(item.Min, item.Max, item.Default, item.DefaultRequest, item.MaxLimitRequestRatio)
 		}
 	},
+	validate: validateLimitRange,
 }
 
 // limitsOn returns the namespace's limits of one type.

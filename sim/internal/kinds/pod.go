@@ -44,6 +44,7 @@ var podTemplateRules = rules[*corev1.PodTemplate]{
 
 func preparePod(pod *corev1.Pod) {
 	resolveLabelKeys(pod)
+	adoptAppArmorAnnotations(pod)
 	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qosClass(&pod.Spec)}
 	if len(pod.Spec.SchedulingGates) > 0 {
 		pod.Status.Conditions = []corev1.PodCondition{{
@@ -80,6 +81,7 @@ func qosClass(spec *corev1.PodSpec) corev1.PodQOSClass {
 
 func validateNewPod(c *checker, pod *corev1.Pod) {
 	validatePod(c, pod)
+	c.profilesAgree(specPath, pod.Annotations, &pod.Spec)
 	if len(pod.Spec.EphemeralContainers) > 0 {
 		c.forbidden(specPath.Child("ephemeralContainers"), "cannot be set on create; use the ephemeralcontainers updates instead")
 	}
@@ -92,6 +94,7 @@ func validatePod(c *checker, pod *corev1.Pod) {
 	c.podAnnotations(annotationsPath, pod.Annotations, &pod.Spec)
 	c.podSpec(specPath, &pod.Spec)
 	for i := range pod.Spec.Volumes {
+		c.ephemeralClaimName(specPath.Child("volumes").Index(i), &pod.Spec.Volumes[i], pod)
 		for j, source := range valueOf(pod.Spec.Volumes[i].Projected).Sources {
 			if source.ServiceAccountToken != nil && pod.Spec.ServiceAccountName == "" {
 				c.forbidden(specPath.Child("volumes").Index(i).Child("projected", "sources").Index(j).Child("serviceAccountToken"), "must not be specified when serviceAccountName is not set")
@@ -115,6 +118,7 @@ const podSpecIsFixed = "pod updates may not change fields other than `spec.conta
 	"`spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)"
 
 func validatePodUpdate(c *checker, pod, old *corev1.Pod) {
+	c.fixedAnnotations(pod.Annotations, old.Annotations)
 	if same(&pod.Spec, &old.Spec) {
 		c.podAnnotations(annotationsPath, pod.Annotations, &pod.Spec)
 		return
@@ -195,21 +199,4 @@ func withoutAllowedChanges(spec, was *corev1.PodSpec) *corev1.PodSpec {
 		}
 	}
 	return rest
-}
-
-// validatePodStatus also keeps the class of service, which many writers leave out.
-func validatePodStatus(c *checker, pod, old *corev1.Pod) {
-	orDefault(&pod.Status.QOSClass, old.Status.QOSClass)
-	c.immutable(statusPath.Child("qosClass"), pod.Status.QOSClass, old.Status.QOSClass)
-	for i, condition := range pod.Status.Conditions {
-		c.format(statusPath.Child("conditions").Index(i).Child("Type"), string(condition.Type), isQualifiedName)
-		notNegative(c, statusPath.Child("conditions").Index(i).Child("observedGeneration"), &condition.ObservedGeneration)
-	}
-	c.optionalFormat(statusPath.Child("nominatedNodeName"), pod.Status.NominatedNodeName, isDNSSubdomain)
-	notNegative(c, statusPath.Child("observedGeneration"), &pod.Status.ObservedGeneration)
-	if !slices.Equal(pod.Status.PodIPs, old.Status.PodIPs) {
-		for i, address := range pod.Status.PodIPs {
-			c.ip(statusPath.Child("podIPs").Index(i), address.IP)
-		}
-	}
 }

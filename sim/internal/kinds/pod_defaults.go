@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -107,13 +108,25 @@ func defaultContainer(container *corev1.Container) {
 	}
 }
 
+// imageReference is a registry, a repository, a tag and a digest. Only the repository is needed.
+var imageReference = regexp.MustCompile(`^(([a-zA-Z\d]([a-zA-Z\d.-]*[a-zA-Z\d])?|\[[a-fA-F\d:]+\])(:\d+)?/)?` +
+	`[a-z\d]+(([._/]|__|-+)[a-z\d]+)*(:\w[\w.-]{0,127})?(@\w+:[a-f\d]{32,})?$`)
+
+var isImageReference = remembered(func(image string) []string {
+	if !imageReference.MatchString(image) {
+		return []string{"invalid reference format"}
+	}
+	return nil
+})
+
 // pullPolicyFor is Always for the tag "latest", which is implied by a well-formed
 // reference with neither tag nor digest.
 func pullPolicyFor(image string) corev1.PullPolicy {
+	// A repository's path has at most 255 characters, with the "library/" that may be implied.
+	const longest = 255 - len("library/")
 	name, _, pinned := strings.Cut(image, "@")
 	repository, tag, tagged := strings.Cut(name[strings.LastIndexByte(name, '/')+1:], ":")
-	malformed := repository == "" || repository != strings.ToLower(repository) || strings.ContainsAny(name, " \t\n${}<>") || name[0] == '/'
-	if !malformed && (tag == "latest" || !tagged && !pinned) {
+	if (tag == "latest" || !tagged && !pinned) && len(repository) <= longest && len(isImageReference(image)) == 0 {
 		return corev1.PullAlways
 	}
 	return corev1.PullIfNotPresent
@@ -162,6 +175,7 @@ func defaultVolume(source *corev1.VolumeSource) {
 	if *source == (corev1.VolumeSource{}) {
 		source.EmptyDir = &corev1.EmptyDirVolumeSource{}
 	}
+	defaultOldDriver(source)
 	if v := source.HostPath; v != nil {
 		orEmpty(&v.Type)
 	}

@@ -51,13 +51,7 @@ func (c *checker) weight(term *field.Path, weight int32) {
 func (c *checker) affinity(at *field.Path, affinity *corev1.Affinity) {
 	node := valueOf(affinity.NodeAffinity)
 	if selector := node.RequiredDuringSchedulingIgnoredDuringExecution; selector != nil {
-		list := at.Child("nodeAffinity", requiredTerms, "nodeSelectorTerms")
-		if len(selector.NodeSelectorTerms) == 0 {
-			c.required(list, "must have at least one node selector term")
-		}
-		for i, term := range selector.NodeSelectorTerms {
-			c.nodeTerm(list.Index(i), term, isLabelValue)
-		}
+		c.nodeSelector(at.Child("nodeAffinity", requiredTerms), selector)
 	}
 	for i, term := range node.PreferredDuringSchedulingIgnoredDuringExecution {
 		termAt := at.Child("nodeAffinity", preferredTerms).Index(i)
@@ -75,6 +69,16 @@ func (c *checker) affinity(at *field.Path, affinity *corev1.Affinity) {
 	}
 	terms(at.Child("podAffinity"), valueOf(affinity.PodAffinity))
 	terms(at.Child("podAntiAffinity"), corev1.PodAffinity(valueOf(affinity.PodAntiAffinity)))
+}
+
+func (c *checker) nodeSelector(at *field.Path, selector *corev1.NodeSelector) {
+	list := at.Child("nodeSelectorTerms")
+	if len(selector.NodeSelectorTerms) == 0 {
+		c.required(list, "must have at least one node selector term")
+	}
+	for i, term := range selector.NodeSelectorTerms {
+		c.nodeTerm(list.Index(i), term, isLabelValue)
+	}
 }
 
 func (c *checker) nodeTerm(termAt *field.Path, term corev1.NodeSelectorTerm, isValue func(string) []string) {

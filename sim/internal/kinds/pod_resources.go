@@ -111,7 +111,7 @@ func (c *checker) podResources(at *field.Path, spec *corev1.PodSpec) {
 		return
 	}
 	shared := spec.Resources
-	c.refuse(at, "claims may not be set for Resources at pod-level", given{"claims", len(shared.Claims) > 0})
+	c.refuse(at, "claims may not be set for Resources at pod-level", given{"claims", shared.Claims != nil})
 	c.resources(at, shared, func(at *field.Path, name corev1.ResourceName) {
 		if c.resourceName(at, name) && !isHugePages(name) {
 			oneOf(c, at, name, corev1.ResourceCPU, corev1.ResourceHugePagesPrefix, corev1.ResourceMemory)

@@ -36,6 +36,7 @@ func (c *checker) podSecurity(at *field.Path, spec *corev1.PodSpec) {
 	c.sysctls(at.Child("sysctls"), s.Sysctls, spec)
 	optionalOneOf(c, at.Child("fsGroupChangePolicy"), s.FSGroupChangePolicy, corev1.FSGroupChangeAlways, corev1.FSGroupChangeOnRootMismatch)
 	c.seccomp(at, s.SeccompProfile)
+	c.windowsOptions(at, s.WindowsOptions)
 	c.appArmor(at, s.AppArmorProfile)
 	optionalOneOf(c, at.Child("supplementalGroupsPolicy"), s.SupplementalGroupsPolicy, corev1.SupplementalGroupsPolicyMerge, corev1.SupplementalGroupsPolicyStrict)
 	optionalOneOf(c, at.Child("seLinuxChangePolicy"), s.SELinuxChangePolicy, corev1.SELinuxChangePolicyRecursive)
@@ -76,6 +77,7 @@ func (c *checker) containerSecurity(at *field.Path, s *corev1.SecurityContext, s
 		c.invalid(at.Child("procMount"), *s.ProcMount, "`hostUsers` must be false to use `Unmasked`")
 	}
 	c.seccomp(at, s.SeccompProfile)
+	c.windowsOptions(at, s.WindowsOptions)
 	if s.AllowPrivilegeEscalation != nil && !*s.AllowPrivilegeEscalation {
 		if valueOf(s.Privileged) {
 			c.invalid(at, s, "cannot set `allowPrivilegeEscalation` to false and `privileged` to true")

@@ -1,10 +1,8 @@
 package kinds
 
 import (
-	"fmt"
 	"iter"
 	"math"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,31 +17,9 @@ func (c *checker) podTemplate(at *field.Path, template *corev1.PodTemplateSpec) 
 	c.annotations(at.Child("annotations"), template.Annotations)
 	c.podAnnotations(at.Child("annotations"), template.Annotations, &template.Spec)
 	c.podSpec(at.Child("spec"), &template.Spec)
+	c.profilesAgree(at.Child("spec"), template.Annotations, &template.Spec)
 	c.refuse(at.Child("spec"), "ephemeral containers not allowed in pod template", given{"ephemeralContainers", len(template.Spec.EphemeralContainers) > 0})
 }
-
-// podAnnotations checks those that Kubernetes itself reads.
-func (c *checker) podAnnotations(at *field.Path, annotations map[string]string, spec *corev1.PodSpec) {
-	if cost, ok := annotations[corev1.PodDeletionCost]; ok {
-		if _, err := strconv.ParseInt(cost, 10, 32); err != nil || cost != "0" && strings.ContainsAny(cost[:1], "+0") {
-			c.invalid(at.Key(corev1.PodDeletionCost), cost, "must be a 32bit integer")
-		}
-	}
-	for _, key := range sortedKeys(annotations) {
-		name, ok := strings.CutPrefix(key, appArmorAnnotationPrefix)
-		if !ok {
-			continue
-		}
-		if !hasContainer(spec, name) {
-			c.invalid(at.Key(key), name, "container not found")
-		}
-		if profile := annotations[key]; profile != "" && profile != "runtime/default" && profile != "unconfined" && !strings.HasPrefix(profile, "localhost/") {
-			c.invalid(at.Key(key), profile, fmt.Sprintf("invalid AppArmor profile name: %q", profile))
-		}
-	}
-}
-
-const appArmorAnnotationPrefix = "container.apparmor.security.beta.kubernetes.io/"
 
 // containersAt is podspec.Containers with the path of each.
 func containersAt(at *field.Path, spec *corev1.PodSpec) iter.Seq2[*field.Path, *corev1.Container] {
@@ -90,6 +66,7 @@ func (c *checker) podSpec(at *field.Path, spec *corev1.PodSpec) {
 	c.dnsConfig(at.Child("dnsConfig"), spec)
 	c.gates(at, spec)
 	c.spreadConstraints(at.Child("topologySpreadConstraints"), spec.TopologySpreadConstraints)
+	c.hostProcesses(at, spec)
 	if !sharesHostUsers(spec) {
 		c.userNamespace(at, spec)
 	}

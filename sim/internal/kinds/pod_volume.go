@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ func (c *checker) volumes(list *field.Path, volumes []corev1.Volume) (valid []*c
 		volume, at, before := &volumes[i], list.Index(i), len(c.errs)
 		c.volumeSource(at, &volume.VolumeSource)
 		c.requiredFormat(at.Child("name"), volume.Name, isDNSLabel)
+		if v := volume.ISCSI; v != nil && v.InitiatorName != nil && len(volume.Name+":"+v.TargetPortal) > 64 {
+			c.invalid(at.Child("name"), volume.Name, "Total length of <volume name>:<iscsi.targetPortal> must be under 64 characters if iscsi.initiatorName is specified.")
+		}
 		if volumeNamed(valid, volume.Name) != nil {
 			c.duplicate(at.Child("name"), volume.Name)
 		}
@@ -23,6 +27,20 @@ func (c *checker) volumes(list *field.Path, volumes []corev1.Volume) (valid []*c
 		}
 	}
 	return valid
+}
+
+// ephemeralClaimName checks the names of the claims that will be made for a pod.
+func (c *checker) ephemeralClaimName(at *field.Path, volume *corev1.Volume, pod *corev1.Pod) {
+	if volume.Ephemeral != nil && len(isDNSLabel(volume.Name)) == 0 {
+		name := pod.Name + "-" + volume.Name
+		for _, detail := range isDNSSubdomain(name) {
+			c.invalid(at.Child("name"), volume.Name, fmt.Sprintf("PVC name %q: %s", name, detail))
+		}
+	}
+	if claim := volume.PersistentVolumeClaim; claim != nil &&
+		slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil && pod.Name+"-"+v.Name == claim.ClaimName }) {
+		c.invalid(at.Child("persistentVolumeClaim", "claimName"), claim.ClaimName, "must not reference a PVC that gets created for an ephemeral volume")
+	}
 }
 
 func volumeNamed(volumes []*corev1.Volume, name string) *corev1.Volume {
@@ -55,9 +73,18 @@ func (c *checker) volumeSource(volume *field.Path, s *corev1.VolumeSource) {
 		optionalOneOf(c, at.Child("type"), s.HostPath.Type, corev1.HostPathUnset, corev1.HostPathBlockDev, corev1.HostPathCharDev,
 			corev1.HostPathDirectory, corev1.HostPathDirectoryOrCreate, corev1.HostPathFile, corev1.HostPathFileOrCreate, corev1.HostPathSocket)
 	}
-	chosen("gitRepo", s.GitRepo != nil)
-	chosen("gcePersistentDisk", s.GCEPersistentDisk != nil)
-	chosen("awsElasticBlockStore", s.AWSElasticBlockStore != nil)
+	if chosen("gitRepo", s.GitRepo != nil) {
+		c.present(at.Child("repository"), s.GitRepo.Repository)
+		c.format(at.Child("directory"), s.GitRepo.Directory, isDescendingPath)
+	}
+	if chosen("gcePersistentDisk", s.GCEPersistentDisk != nil) {
+		c.present(volume.Child("persistentDisk", "pdName"), s.GCEPersistentDisk.PDName)
+		c.unitNumber(volume.Child("persistentDisk", "partition"), s.GCEPersistentDisk.Partition, 1)
+	}
+	if chosen("awsElasticBlockStore", s.AWSElasticBlockStore != nil) {
+		c.present(at.Child("volumeID"), s.AWSElasticBlockStore.VolumeID)
+		c.unitNumber(at.Child("partition"), s.AWSElasticBlockStore.Partition, 1)
+	}
 	if chosen("secret", s.Secret != nil) {
 		c.present(at.Child("secretName"), s.Secret.SecretName)
 		c.files(at, s.Secret.DefaultMode, s.Secret.Items)
@@ -68,38 +95,73 @@ func (c *checker) volumeSource(volume *field.Path, s *corev1.VolumeSource) {
 			c.invalid(at.Child("path"), s.NFS.Path, "must be an absolute path")
 		}
 	}
-	chosen("iscsi", s.ISCSI != nil)
-	chosen("glusterfs", s.Glusterfs != nil)
-	chosen("flocker", s.Flocker != nil)
+	if chosen("iscsi", s.ISCSI != nil) {
+		c.iscsi(at, s.ISCSI)
+	}
+	if chosen("glusterfs", s.Glusterfs != nil) {
+		c.needs(at, given{"endpoints", s.Glusterfs.EndpointsName != ""}, given{"path", s.Glusterfs.Path != ""})
+	}
+	if chosen("flocker", s.Flocker != nil) {
+		c.flocker(at, s.Flocker)
+	}
 	if chosen("persistentVolumeClaim", s.PersistentVolumeClaim != nil) {
 		c.present(at.Child("claimName"), s.PersistentVolumeClaim.ClaimName)
 	}
-	chosen("rbd", s.RBD != nil)
-	chosen("cinder", s.Cinder != nil)
-	chosen("cephfs", s.CephFS != nil)
-	chosen("quobyte", s.Quobyte != nil)
+	if chosen("rbd", s.RBD != nil) {
+		c.needs(at, given{"monitors", len(s.RBD.CephMonitors) > 0}, given{"image", s.RBD.RBDImage != ""})
+	}
+	if chosen("cinder", s.Cinder != nil) {
+		c.present(at.Child("volumeID"), s.Cinder.VolumeID)
+		c.secretName(at, s.Cinder.SecretRef)
+	}
+	if chosen("cephfs", s.CephFS != nil) {
+		c.needs(at, given{"monitors", len(s.CephFS.Monitors) > 0})
+	}
+	if chosen("quobyte", s.Quobyte != nil) {
+		c.quobyte(at, s.Quobyte)
+	}
 	if chosen("downwardAPI", s.DownwardAPI != nil) {
 		c.fileMode(at.Child("defaultMode"), s.DownwardAPI.DefaultMode)
 		for i := range s.DownwardAPI.Items {
 			c.downwardFile(at, &s.DownwardAPI.Items[i])
 		}
 	}
-	chosen("fc", s.FC != nil)
-	chosen("flexVolume", s.FlexVolume != nil)
+	if chosen("fc", s.FC != nil) {
+		c.fibreChannel(at, s.FC)
+	}
+	if chosen("flexVolume", s.FlexVolume != nil) {
+		c.present(at.Child("driver"), s.FlexVolume.Driver)
+	}
 	if chosen("configMap", s.ConfigMap != nil) {
 		c.present(at.Child("name"), s.ConfigMap.Name)
 		c.files(at, s.ConfigMap.DefaultMode, s.ConfigMap.Items)
 	}
-	chosen("azureFile", s.AzureFile != nil)
-	chosen("vsphereVolume", s.VsphereVolume != nil)
-	chosen("photonPersistentDisk", s.PhotonPersistentDisk != nil)
-	chosen("portworxVolume", s.PortworxVolume != nil)
-	chosen("azureDisk", s.AzureDisk != nil)
-	chosen("storageos", s.StorageOS != nil)
+	if chosen("azureFile", s.AzureFile != nil) {
+		c.needs(at, given{"secretName", s.AzureFile.SecretName != ""}, given{"shareName", s.AzureFile.ShareName != ""})
+	}
+	if chosen("vsphereVolume", s.VsphereVolume != nil) {
+		c.present(at.Child("volumePath"), s.VsphereVolume.VolumePath)
+	}
+	if chosen("photonPersistentDisk", s.PhotonPersistentDisk != nil) {
+		c.present(at.Child("pdID"), s.PhotonPersistentDisk.PdID)
+	}
+	if chosen("portworxVolume", s.PortworxVolume != nil) {
+		c.present(at.Child("volumeID"), s.PortworxVolume.VolumeID)
+	}
+	if chosen("azureDisk", s.AzureDisk != nil) {
+		c.azureDisk(at, s.AzureDisk)
+	}
+	if chosen("storageos", s.StorageOS != nil) {
+		c.requiredFormat(at.Child("volumeName"), s.StorageOS.VolumeName, isDNSLabel)
+		c.optionalFormat(at.Child("volumeNamespace"), s.StorageOS.VolumeNamespace, isDNSLabel)
+		c.secretName(at, s.StorageOS.SecretRef)
+	}
 	if chosen("projected", s.Projected != nil) {
 		c.projection(at, s.Projected)
 	}
-	chosen("scaleIO", s.ScaleIO != nil)
+	if chosen("scaleIO", s.ScaleIO != nil) {
+		c.needs(at, given{"gateway", s.ScaleIO.Gateway != ""}, given{"system", s.ScaleIO.System != ""}, given{"volumeName", s.ScaleIO.VolumeName != ""})
+	}
 	if chosen("csi", s.CSI != nil) {
 		c.csiVolume(at, s.CSI)
 	}

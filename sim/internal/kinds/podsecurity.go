@@ -3,10 +3,12 @@ package kinds
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/squall/squall/sim/internal/podspec"
 	"github.com/squall/squall/sim/trace"
@@ -174,4 +176,21 @@ var standards = []standard{
 			return s.SeccompProfile == nil || outside(confinedProfiles, s.SeccompProfile.Type)
 		},
 	},
+}
+
+var standardsVersion = regexp.MustCompile(`^(latest|v1\.(0|[1-9]\d*))$`)
+
+// podSecurityLabels checks those of a namespace.
+func (c *checker) podSecurityLabels(labels map[string]string) {
+	for _, key := range sortedKeys(labels) {
+		name, ours := strings.CutPrefix(key, "pod-security.kubernetes.io/")
+		mode, isVersion := strings.CutSuffix(name, "-version")
+		switch at, value := field.NewPath("metadata", "labels").Key(key), labels[key]; {
+		case !ours || outside("enforce audit warn", mode):
+		case isVersion && !standardsVersion.MatchString(value):
+			c.invalid(at, value, `must be "latest" or "v1.x"`)
+		case !isVersion && (value == "" || outside("privileged baseline restricted", value)):
+			c.invalid(at, value, "must be one of privileged, baseline, restricted")
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"net/netip"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -116,8 +117,10 @@ func (a allocator) addresses(spec *corev1.ServiceSpec) {
 		a.invalid(at, spec.ClusterIPs, "must be empty when `clusterIP` is not specified")
 	case spec.ClusterIPs[0] != spec.ClusterIP:
 		a.invalid(at, spec.ClusterIPs, "first value must match `clusterIP`")
-	case len(spec.ClusterIPs) > 1 && spec.ClusterIPs[1] == spec.ClusterIP:
+	case len(spec.ClusterIPs) > 1 && strings.Contains(spec.ClusterIPs[1], ":") == strings.Contains(spec.ClusterIP, ":"):
 		a.invalid(at, spec.ClusterIPs, "may specify no more than one IP for each IP family")
+	case len(spec.ClusterIPs) > 1:
+		a.invalid(at, spec.ClusterIPs, "this cluster is not configured for dual-stack services")
 	}
 	for i, ip := range spec.ClusterIPs {
 		if ip != corev1.ClusterIPNone {

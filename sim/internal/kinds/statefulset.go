@@ -139,3 +139,16 @@ func validateStatefulSetUpdate(c *checker, set, old *appsv1.StatefulSet) {
 			"'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden")
 	}
 }
+
+var revisionRules = rules[*appsv1.ControllerRevision]{
+	validate: func(c *checker, revision *appsv1.ControllerRevision) {
+		if revision.Data.Raw == nil && revision.Data.Object == nil {
+			c.required(dataPath, "data is mandatory")
+		}
+		notNegative(c, field.NewPath("revision"), &revision.Revision)
+	},
+	validateUpdate: func(c *checker, revision, old *appsv1.ControllerRevision) {
+		notNegative(c, field.NewPath("revision"), &revision.Revision)
+		c.immutable(dataPath, revision.Data, old.Data)
+	},
+}

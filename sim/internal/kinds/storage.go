@@ -76,6 +76,11 @@ func mirrorDataSource(spec *corev1.PersistentVolumeClaimSpec) {
 	if valueOf(valueOf(spec.DataSourceRef).Namespace) != "" {
 		spec.DataSourceRef = nil // the feature gate for other namespaces is off
 	}
+	// On its own, dataSource can name only a claim or a snapshot. Anything else is dropped.
+	source := valueOf(spec.DataSource)
+	if kind := valueOf(source.APIGroup) + "/" + source.Kind; spec.DataSourceRef == nil && outside("/PersistentVolumeClaim snapshot.storage.k8s.io/VolumeSnapshot", kind) {
+		spec.DataSource = nil
+	}
 	if source := spec.DataSource; source != nil {
 		orPoint(&spec.DataSourceRef, corev1.TypedObjectReference{APIGroup: source.APIGroup, Kind: source.Kind, Name: source.Name})
 	} else if ref := spec.DataSourceRef; ref != nil {
@@ -148,14 +153,7 @@ func (c *checker) claimSpec(at *field.Path, spec *corev1.PersistentVolumeClaimSp
 		c.required(at.Child("accessModes"), "at least 1 access mode is required")
 	}
 	c.selector(at.Child("selector"), spec.Selector)
-	for _, mode := range spec.AccessModes {
-		oneOf(c, at.Child("accessModes"), mode, corev1.ReadOnlyMany, corev1.ReadWriteMany, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)
-	}
-	if slices.Contains(spec.AccessModes, corev1.ReadWriteOncePod) && slices.ContainsFunc(spec.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool {
-		return mode == corev1.ReadOnlyMany || mode == corev1.ReadWriteMany || mode == corev1.ReadWriteOnce
-	}) {
-		c.forbidden(at.Child("accessModes"), "may not use ReadWriteOncePod with other access modes")
-	}
+	c.accessModes(at.Child("accessModes"), spec.AccessModes)
 	if size, ok := spec.Resources.Requests[corev1.ResourceStorage]; !ok {
 		c.required(at.Child("resources").Key("storage"), "")
 	} else if size.Sign() <= 0 {
@@ -209,6 +207,9 @@ func validateClaimUpdate(c *checker, claim, old *corev1.PersistentVolumeClaim) {
 		c.forbidden(specPath.Child("resources", "requests", "storage"), "field can not be less than status.capacity")
 	}
 	c.immutable(field.NewPath("volumeMode"), claim.Spec.VolumeMode, old.Spec.VolumeMode)
+	if valueOf(claim.Spec.VolumeAttributesClassName) == "" && old.Status.CurrentVolumeAttributesClassName != nil && valueOf(old.Spec.VolumeAttributesClassName) != "" {
+		c.forbidden(specPath.Child("volumeAttributesClassName"), "update to nil is forbidden when status.currentVolumeAttributesClassName is not nil")
+	}
 }
 
 var volumeRules = rules[*corev1.PersistentVolume]{
@@ -216,11 +217,14 @@ var volumeRules = rules[*corev1.PersistentVolume]{
 		orDefault(&volume.Status.Phase, corev1.VolumePending)
 		orDefault(&volume.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
 		orPoint(&volume.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
+		roundResources(volume.Spec.Capacity)
 		if source := volume.Spec.HostPath; source != nil {
 			orEmpty(&source.Type)
 		}
 	},
-	admit: protectNew[*corev1.PersistentVolume]("kubernetes.io/pv-protection"),
+	validate:       validateVolume,
+	validateUpdate: validateVolumeUpdate,
+	admit:          protectNew[*corev1.PersistentVolume]("kubernetes.io/pv-protection"),
 	prepareCreate: func(volume *corev1.PersistentVolume) {
 		volume.Status = corev1.PersistentVolumeStatus{Phase: corev1.VolumePending, LastPhaseTransitionTime: new(volume.CreationTimestamp)}
 	},
@@ -231,9 +235,7 @@ var storageClassRules = rules[*storagev1.StorageClass]{
 		orPoint(&class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
 		orPoint(&class.VolumeBindingMode, storagev1.VolumeBindingImmediate)
 	},
-	validate: func(c *checker, class *storagev1.StorageClass) {
-		c.present(field.NewPath("provisioner"), class.Provisioner)
-	},
+	validate: validateStorageClass,
 	validateUpdate: func(c *checker, class, old *storagev1.StorageClass) {
 		fixed := func(name string, kept bool) {
 			if !kept {
