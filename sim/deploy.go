@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/squall/squall/internal/exact"
 	"github.com/squall/squall/internal/manifest"
@@ -67,8 +69,10 @@ func (w *World) install(in installs) error {
 	var objects, webhooks []manifest.Document
 	for _, d := range in.deployed {
 		kind := d.Object.GroupVersionKind().GroupKind()
-		if _, _, known := w.server.Resource(kind); !known {
+		if _, _, known := w.server.Resource(kind); !known && !isMistaken(d.Object.GroupVersionKind()) {
 			w.note(fmt.Sprintf("the %s %s is passed over, as the cluster has no such kind", kind, d.Object.GetName()))
+		} else if !known {
+			return d.Errorf("Kubernetes has no kind %s in %s", kind.Kind, d.Object.GetAPIVersion())
 		} else if strings.HasSuffix(kind.Kind, "WebhookConfiguration") {
 			webhooks = append(webhooks, d)
 		} else {
@@ -77,6 +81,13 @@ func (w *World) install(in installs) error {
 	}
 	// Webhooks come last, as their operator is not there yet to admit the rest.
 	return w.applyDocuments(installer, slices.Concat(objects, in.objects, webhooks))
+}
+
+// isMistaken reports whether no add-on could bring a kind, as its group is Kubernetes' own.
+// Passing over a misspelt Deployment would leave its roles unenforced.
+func isMistaken(kind schema.GroupVersionKind) bool {
+	const removedGroup = "extensions"
+	return kind.Group == removedGroup || scheme.Scheme.IsGroupRegistered(kind.Group) && len(scheme.Scheme.VersionsForGroupKind(kind.GroupKind())) == 0
 }
 
 // namespace is the one that an operator runs in.

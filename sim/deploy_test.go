@@ -2,11 +2,13 @@ package sim_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,7 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/squall/squall/internal/exact"
 	"github.com/squall/squall/internal/rbac"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
@@ -103,22 +107,53 @@ func TestAChartIsRenderedWithItsValues(t *testing.T) {
 	chart := folderOf(t, map[string]string{
 		"Chart.yaml": "{apiVersion: v2, name: a, version: 1.0.0}", "values.yaml": "replicas: 1", "two.yaml": "replicas: 2",
 		"templates/a.yaml": deployment("a", "{{ .Values.replicas }}"),
+		"templates/b.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Capabilities.KubeVersion }}'}}",
 	})
 	options := sim.Options{Deploy: []string{chart}, HelmValues: []string{filepath.Join(chart, "two.yaml")}, Operators: []sim.Operator{{Program: tellsItsArguments}}}
-	assert.Equal(t, []string{"operator-1 as a", "operator-2 as a"}, startedAs(run(t, options, 0)))
+	record := sim.Test(t, options, func(t *testing.T, w *sim.World) {
+		w.Start("client", func(ctx context.Context, p *sim.Process) error {
+			version, err := clientset(p).Discovery().ServerVersion()
+			if assert.NoError(t, err) {
+				_, err = clientset(p).CoreV1().ConfigMaps("default").Get(ctx, version.GitVersion, metav1.GetOptions{})
+				assert.NoError(t, err, "the chart is told the cluster's version")
+			}
+			return nil
+		})
+		w.Advance(time.Second)
+	})
+	assert.Equal(t, []string{"operator-1 as a", "operator-2 as a"}, startedAs(record))
+}
+
+func TestAVolumeOverTheTemporaryFolderIsTheProcessOwn(t *testing.T) {
+	if !exact.Enabled() {
+		t.Skip("only the exact runtime redirects files")
+	}
+	outside := t.TempDir()
+	mounting := strings.Replace(deployment("a", 1), "args: [a]}]", fmt.Sprintf("volumeMounts: [{name: v, mountPath: %q}]}], volumes: [{name: v, emptyDir: {}}]", os.TempDir()), 1)
+	main := func() {
+		_, err := clientcmd.LoadFromFile(os.Getenv("KUBECONFIG"))
+		sim.Current().Fact("run", "as", fmt.Sprint(errors.Join(err, os.RemoveAll(outside), os.MkdirAll(outside, 0o700), os.WriteFile(filepath.Join(outside, "a"), nil, 0o600))))
+		<-setUpSignals().Done()
+	}
+	options := sim.Options{Deploy: []string{folderOf(t, map[string]string{"a.yaml": mounting})}, Operators: []sim.Operator{{Program: sim.Main(main)}}}
+	assert.Equal(t, []string{"operator as <nil>"}, startedAs(run(t, options, 0)))
+	assert.DirExists(t, outside)
+	assert.NoFileExists(t, filepath.Join(outside, "a"))
 }
 
 func TestABadDeployNamesItsCause(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	deploying := func(files map[string]string) sim.Options { return sim.Options{Deploy: []string{folderOf(t, files)}} }
 	for want, options := range map[string]sim.Options{
-		"is a Helm chart, and helm is not on PATH":    deploying(map[string]string{"Chart.yaml": "name: a"}),
-		"holds no Kubernetes objects":                 deploying(nil),
-		"set Operator.Name to one of a, b":            deploying(map[string]string{"a.yaml": deployment("a", 1), "b.yaml": deployment("b", 1)}),
-		"a.yaml:1: the Deployment a cannot be read":   deploying(map[string]string{"a.yaml": deployment("a", "many")}),
-		`unknown field "spec.replica"`:                deploying(map[string]string{"a.yaml": deployment("a", "1, replica: 2")}),
-		`"manager" must be written as namespace/name`: {ServiceAccount: "manager"},
-		"nothing to deploy is a chart":                {HelmValues: []string{"values.yaml"}},
+		"is a Helm chart, and helm is not on PATH":                deploying(map[string]string{"Chart.yaml": "name: a"}),
+		"holds no Kubernetes objects":                             deploying(nil),
+		"set Operator.Name to one of a, b":                        deploying(map[string]string{"a.yaml": deployment("a", 1), "b.yaml": deployment("b", 1)}),
+		"a.yaml:1: the Deployment a cannot be read":               deploying(map[string]string{"a.yaml": deployment("a", "many")}),
+		`unknown field "spec.replica"`:                            deploying(map[string]string{"a.yaml": deployment("a", "1, replica: 2")}),
+		"a.yaml:1: Kubernetes has no kind Deploymnet in apps/v1":  deploying(map[string]string{"a.yaml": strings.Replace(deployment("a", 1), "Deployment", "Deploymnet", 1)}),
+		"Kubernetes has no kind Deployment in extensions/v1beta1": deploying(map[string]string{"a.yaml": strings.Replace(deployment("a", 1), "apps/v1", "extensions/v1beta1", 1)}),
+		`"manager" must be written as namespace/name`:             {ServiceAccount: "manager"},
+		"nothing to deploy is a chart":                            {HelmValues: []string{"values.yaml"}},
 	} {
 		options.Operators = []sim.Operator{{Program: tellsItsArguments}}
 		_, err := sim.Run(t, options, func(t *testing.T, _ *sim.World) { t.Error("the body ran") })

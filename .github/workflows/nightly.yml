@@ -97,6 +97,8 @@ jobs:
           - command: make catalog
           - command: make real-clients
             conda: true
+          - command: micromamba create -y -n helm -c conda-forge kubernetes-helm && micromamba run -n helm go test -vet=off -v -run TestAChart ./sim
+            conda: true
           - command: make bench
             conda: true
     steps:

@@ -33,6 +33,9 @@ func Deployed(paths, values []string) (all []Source, err error) {
 	return all, nil
 }
 
+// kubeVersion is the simulated cluster's. Left alone, helm tells a chart the one that it was built for.
+const kubeVersion = "v1.34.3"
+
 // renderedCharts spare each run a process, and keep a chart's random values the same.
 var renderedCharts sync.Map // the folder and the arguments, to Source
 
@@ -42,7 +45,7 @@ func chart(path string, values []string) ([]Source, error) {
 	if err != nil {
 		return nil, plain(path, err)
 	}
-	args := []string{"template", "operator", absolute, "--namespace=default", "--include-crds", "--no-hooks"}
+	args := []string{"template", "operator", absolute, "--namespace=default", "--include-crds", "--no-hooks", "--kube-version=" + kubeVersion}
 	for _, file := range values {
 		if _, err := os.Stat(file); err != nil { // helm would fetch a URL
 			return nil, plain(file, err)
