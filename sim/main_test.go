@@ -106,6 +106,22 @@ func TestACarriedOverVariableIsNamed(t *testing.T) {
 	assert.Contains(t, reasons[0], "a package variable that carries over from one start of main to the next (sim/main_test.go:")
 }
 
+func TestFailedDiscoveryIsNoCarriedOverVariable(t *testing.T) {
+	program := sim.Main(func() {
+		if _, err := kubernetes.NewForConfigOrDie(ctrl.GetConfigOrDie()).ServerVersion(); err == nil {
+			keeperMain(setUpSignals)()
+		}
+	})
+	record := sim.Test(t, with(program), func(_ *testing.T, w *sim.World) {
+		w.Advance(time.Second)
+		levers.Of(w).InterceptDiscovery(func(string) bool { return true })
+		levers.Of(w).Crash("operator", time.Second)
+		w.Advance(5 * time.Second)
+	})
+	assert.NotEmpty(t, named(record, trace.Process, trace.ProcessExited))
+	assert.Empty(t, record.Inconclusive())
+}
+
 func TestACobraCommandOnPlainClientGo(t *testing.T) {
 	if !exact.Enabled() {
 		t.Skip("needs the exact runtime")

@@ -59,7 +59,7 @@ type Process struct {
 	// These are the driver's.
 	dead, stopping, paused bool
 	held                   []func()
-	// mainKey tells which main function runs, if one does, and requested that it has sent a request.
+	// mainKey tells which main function runs, if one does, and requested that it has sent a request, or been refused discovery.
 	mainKey   string
 	requested bool
 	// lockWaiters are the goroutines that waited for a lock when the process died.

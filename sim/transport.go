@@ -74,6 +74,7 @@ func (t transport) discover(request *http.Request) *http.Response {
 	defer w.turn.Unlock()
 	parsed := w.server.Parse(request, nil)
 	if slices.ContainsFunc(w.hooks.discoveryOutages, func(fails func(string) bool) bool { return fails(t.name) }) {
+		t.requested = true
 		return httpResponse(request, w.server.Refuse(parsed, &apierrors.NewServiceUnavailable("the server is currently unable to handle the request").ErrStatus))
 	}
 	reply, _ := w.server.serve(parsed, request, nil)
