@@ -20,14 +20,22 @@ type command struct {
 var (
 	program = regexp.MustCompile(`^(\w+=\S+ +)*((squall|bin/squall|go|make|kubectl|docker|git|jq|curl|helm|sh|bash|eval|export|cd|micromamba) |\./\w\S*\.sh|\.ci/run$)`)
 	// mention matches a span that only names a command, or one of its flags.
-	mention = regexp.MustCompile(`^(squall (repro|run( --[a-z]+)?|soak|report|serve|test|init( \[DIR\])?)|go (test|install|get|vet)( -[a-z]+)?|kubectl [a-z]+)$`)
-	comment = regexp.MustCompile(`(^|\s+)# .*`)
+	mention      = regexp.MustCompile(`^(squall (repro|run( --[a-z]+)?|soak|report|serve|test|init( \[DIR\])?)|go (test|install|get|vet)( -[a-z]+)?|kubectl get -o yaml|kubectl [a-z]+)$`)
+	workflowStep = regexp.MustCompile(`(?m)^[ -]+run: (.*)`)
+	comment      = regexp.MustCompile(`(^|\s+)# .*`)
 )
+
+func isWorkflow(s snippet) bool { return s.language == "yaml" && strings.Contains(s.text, "runs-on:") }
 
 func (p page) commands() (found []command) {
 	for _, s := range p.snippets {
 		if s.language == inline && program.MatchString(s.text) && !mention.MatchString(s.text) {
 			found = append(found, command{snippet: s})
+		}
+		if isWorkflow(s) {
+			for _, step := range workflowStep.FindAllStringSubmatch(s.text, -1) {
+				found = append(found, command{snippet: snippet{p.name, s.line, s.language, step[1]}})
+			}
 		}
 		if s.language != "sh" && s.language != "console" {
 			continue
@@ -66,7 +74,8 @@ var recipes = []recipe{
 	{pattern: `^squall report run\.jsonl`, status: 1},
 	{pattern: `^squall (test |soak \.|repro --all|serve -- kubectl )`, full: true},
 	{pattern: `^squall (list|repro|run|soak|report|serve|env|version)\b`},
-	{pattern: `^head `},
+	{pattern: `^squall init$`, around: `rm -f ` + initTest + ` && COMMAND`},
+	{pattern: `^go test \./cmd -run Property`, full: true, around: `COMMAND -squall.runs=20`},
 	{pattern: `^jq `, full: true},
 	{pattern: `^eval "\$\(squall env\)"$`, full: true, around: `COMMAND && go test -v -run TestPropertyWidgets -squall.runs 5 | grep 'on the exact runtime'`},
 	{pattern: `^export KUBEBUILDER_ASSETS=`, full: true, around: `COMMAND && test -x "$KUBEBUILDER_ASSETS/kube-apiserver"`},
@@ -153,28 +162,29 @@ func TestCommands(t *testing.T) {
 			t.Parallel()
 			reader := newReader(t)
 			for _, c := range p.commands() {
-				elsewhere := slices.Contains(excused, c.text) || runByCI(t, c.text) || c.text == quickStartChange(t).command
+				elsewhere := slices.Contains(excused, c.text) || runByCI(t, c.text)
 				r, known := recipeFor(c.text)
 				switch {
 				case elsewhere && c.shown == nil:
+				case p.name == tutorial && c.shown != nil: // TestTheTutorialsSteps has these.
 				case !known:
 					t.Errorf("%s: nothing runs `%s`: give it a recipe, or a step in CI", c, c.text)
 				case r.full && !*full:
 				case r.inCheckout:
-					c.assertShown(t, run(t, checkout, r.script(c.text), r.status))
+					c.assertShown(t, run(t, checkout, r.script(c.text), r.status), mayDiffer)
 				default:
-					c.assertShown(t, run(t, reader, r.script(c.text), r.status))
+					c.assertShown(t, run(t, reader, r.script(c.text), r.status), mayDiffer)
 				}
 			}
 		})
 	}
 }
 
-// mayDiffer are line numbers, which any edit changes, and what depends on the runtime.
-var mayDiffer = regexp.MustCompile(`\.go:\d+|"(exact|events|digest)":[\w"]+`)
+// mayDiffer are line numbers, which any edit changes.
+var mayDiffer = regexp.MustCompile(`\.go:\d+`)
 
 // assertShown lets a page leave lines out.
-func (c command) assertShown(t *testing.T, output string) {
+func (c command) assertShown(t *testing.T, output string, mayDiffer *regexp.Regexp) {
 	rest := strings.Split(mayDiffer.ReplaceAllString(output, ""), "\n")
 	for _, line := range c.shown {
 		at := slices.Index(rest, mayDiffer.ReplaceAllString(line, ""))

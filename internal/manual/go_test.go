@@ -62,7 +62,7 @@ func TestGoSnippetsArePartsOfTests(t *testing.T) {
 	for _, s := range snippets(t, "go") {
 		check(s, unindented(s.text))
 	}
-	change := quickStartChange(t)
+	change := tutorialsBug(t)
 	for _, s := range snippets(t, inline) {
 		if literal.MatchString(s.text) && s.text != change.from && s.text != change.to {
 			check(s, s.text)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -36,5 +37,13 @@ func TestLinksResolve(t *testing.T) {
 func TestTheReadmeListsEveryPage(t *testing.T) {
 	for _, name := range glob(t, "docs/*.md") {
 		assert.Contains(t, pages(t)[0].links, name)
+	}
+}
+
+func TestEveryInvariantHasASection(t *testing.T) {
+	names := regexp.MustCompile(`\{Name: "([a-z-]+)"`).FindAllStringSubmatch(read(t, "properties/internal/invariants/invariants.go"), -1)
+	assert.NotEmpty(t, names)
+	for _, name := range names {
+		assert.True(t, strings.Contains(read(t, "docs/invariants.md"), "\n## "+name[1]+"\n"), name[1])
 	}
 }

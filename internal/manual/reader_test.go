@@ -46,6 +46,9 @@ var environment = sync.OnceValues(func() ([]string, error) {
 	return append(strings.Split(string(variables), "\n"), "KUBECACHEDIR="+bin), err
 })
 
+// initTest is left for the reader to write, with squall init.
+const initTest = "cmd/squall_test.go"
+
 // newReader returns the folder of someone who follows a page: the quick start's module,
 // the parts of the checkout that commands name, and the reader's own files from testdata.
 func newReader(t *testing.T) string {
@@ -56,6 +59,7 @@ func newReader(t *testing.T) string {
 	} {
 		require.NoError(t, os.CopyFS(filepath.Join(dir, to), os.DirFS(filepath.Join(checkout, from))))
 	}
+	require.NoError(t, os.Remove(filepath.Join(dir, initTest)))
 	root, err := filepath.Abs(checkout)
 	require.NoError(t, err)
 	replaceIn(t, filepath.Join(dir, "go.mod"), "=> ../..", fmt.Sprintf("=> %q", root))

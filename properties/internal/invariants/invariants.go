@@ -76,7 +76,7 @@ func All() []judge.Invariant {
 			Advice:  "The next step waits for an event that never comes, or an error is swallowed: requeue until the work is done."},
 		{Name: "same-outcome", Check: checkSameOutcome, Harmful: true, Symptom: true,
 			Summary: "Hiccups in requests, watches and processes do not change how things end.",
-			Advice:  "A lost reply or a stale cache is believed, or a crash falls between two writes: derive each step from what the cluster holds."},
+			Advice:  "An error is swallowed, a stale cache is believed, or a crash splits two writes: retry, and derive each step from what the cluster holds."},
 		{Name: "recovers", Check: checkRecovers, Against: judge.Healthy, Harmful: true, Symptom: true,
 			Summary: "A service that loses pods or nodes comes back, or says that it has failed.",
 			Advice:  "A dead pod still counts as a member: derive the members from the pods that are there, in every reconcile."},

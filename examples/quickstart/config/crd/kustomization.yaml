@@ -1,0 +1,2 @@
+resources:
+  - bases/shop.example.com_widgets.yaml

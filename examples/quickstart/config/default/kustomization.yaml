@@ -1,0 +1,6 @@
+namespace: widgets-system
+namePrefix: widgets-
+resources:
+  - ../crd
+  - ../rbac
+  - ../manager
