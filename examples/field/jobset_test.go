@@ -30,16 +30,14 @@ func TestPropertyJobSet(t *testing.T) { properties.Check(t, jobSetSuite(t)) }
 
 // The samples' images have no program, so each container succeeds after 10 seconds.
 func jobSetSuite(t *testing.T) properties.Suite {
-	const module = "sigs.k8s.io/jobset"
 	scheme := runtime.NewScheme()
 	require.NoError(t, clientgoscheme.AddToScheme(scheme))
 	require.NoError(t, jobset.AddToScheme(scheme))
 
 	return properties.Suite{
-		CRDs:     shipped(t, module, "config/components/crd/bases"),
+		Deploy:   shipped(t, "sigs.k8s.io/jobset", "config/default"),
 		Workload: scenarios.Manifests("testdata/jobset.yaml"),
 		Operator: sim.Manager(scheme, setUpJobSet, limitJobSetRequests),
-		World:    sim.Options{Install: shipped(t, module, "config/components/webhook/manifests.yaml")},
 	}
 }
 

@@ -1,47 +1,37 @@
 apiVersion: squall/v1
 kind: Scenario
+description: The status writes fail just as a Job fails. They are not tried again, so the JobSet is never marked as failed.
 finding:
-  invariant: same-outcome
-  message: jobsets/train has 2 live jobs, against 1 without the faults
-  cause: jobsets jobs
-  id: e8cb8945
+  invariant: converges
+  message: 20m0s after healing, jobsets/train has status.conditions[Failed].status unset, against True without the faults
+  cause: jobsets status.conditions[Failed].status
+  id: b6e8d792
   runtime: stock
+  known: true
 seed: 1
 steps:
   - apply: JobSet/train
     generated: true
 faults:
-  - kind: watch-lag
+  - kind: server-error
     match:
-      process: operator
-      resource: jobsets
-    after:
       process: operator
       verb: update
       resource: jobsets/status
-      function: controllers.(*JobSetReconciler).updateJobSetStatus
-      sets: terminalState=Failed
-    for: 10s
-    lag: 5s
+    for: 3s
 manifests:
   - apiVersion: jobset.x-k8s.io/v1alpha2
     kind: JobSet
     metadata:
       name: train
     spec:
-      failurePolicy:
-        maxRestarts: 2
       replicatedJobs:
         - name: workers
-          replicas: 2
           template:
             spec:
               backoffLimit: 0
-              completions: 2
-              parallelism: 2
               template:
                 spec:
                   containers:
                     - image: crashing.squall.invalid/trainer
                       name: main
-                  restartPolicy: Never

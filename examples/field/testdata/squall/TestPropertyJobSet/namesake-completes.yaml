@@ -1,11 +1,13 @@
 apiVersion: squall/v1
 kind: Scenario
+description: A finished JobSet is deleted and made again. The new one is marked Completed without running a Job.
 finding:
   invariant: stands-alone
   message: jobsets/train says terminalState=Completed Completed=True without ever having jobs, which it needs in a cluster of its own
   cause: jobsets skip their work
   id: b25e4918
   runtime: stock
+  known: true
 seed: 1
 steps:
   - apply: JobSet/train
