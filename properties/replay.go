@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/squall/squall/internal/report"
+	"github.com/squall/squall/internal/words"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/saved"
@@ -87,7 +88,7 @@ func (c *check) playSaved(file saved.File) (o play.Outcome, err error) {
 			c.known[id], c.player.Expected[id] = true, true
 		}
 		if len(ids) > 0 {
-			c.t.Logf("%s: known bug, still there: %s", file.Path, report.Printable(file.Finding.Message))
+			c.t.Logf("%s: known bug, still there: %s", file.Path, report.Printable(words.Brief(file.Finding.Message)))
 			return o, nil
 		}
 		if o.Trace.Exact {

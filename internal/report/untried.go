@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/squall/squall/internal/words"
 	"github.com/squall/squall/internal/worker"
 )
 
@@ -93,7 +94,7 @@ func (a Abstention) String() string {
 }
 
 func (r RefusedStep) String() string {
-	return fmt.Sprintf("refused in %s: %s", counted(r.Runs, "run"), r.Step)
+	return fmt.Sprintf("refused in %s: %s", counted(r.Runs, "run"), words.Brief(r.Step))
 }
 
 // UntriedIn counts a run once for each line, however often it has that line.

@@ -1,4 +1,4 @@
-// Package words puts numbers into sentences.
+// Package words puts numbers and lists into sentences.
 package words
 
 import (
@@ -21,4 +21,14 @@ func Some(items []string, most int) string {
 		return strings.Join(items, ", ")
 	}
 	return strings.Join(items[:most], ", ") + " and " + strconv.Itoa(len(items)-most) + " more"
+}
+
+// Brief cuts the middle out of a long message, whose two ends say what failed and why.
+func Brief(message string) string {
+	const head, tail = 160, 100
+	letters := []rune(message)
+	if len(letters) <= head+tail+len(" ... ") {
+		return message
+	}
+	return string(letters[:head]) + " ... " + string(letters[len(letters)-tail:])
 }

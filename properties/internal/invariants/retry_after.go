@@ -3,6 +3,7 @@ package invariants
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -75,7 +76,11 @@ func judgeEarlyResend(e *judge.Evidence, hint, resend *trace.Event, early time.D
 		return
 	}
 	story := []*trace.Event{h.Sent(hint), hint, wakingDelivery(h, hint, resend), resend}
-	e.Judge(!warning, cause, story, "%s resent a request %s before the server allowed it", h.Who(resend.Process), roughly(early))
+	message := fmt.Sprintf("%s resent a request %s before the server allowed it", h.Who(resend.Process), roughly(early))
+	if warning { // A summary gives a warning no story.
+		message += ": " + call.String()
+	}
+	e.Judge(!warning, cause, story, "%s", message)
 }
 
 // wakingDelivery returns the watch event that probably started the resend's reconcile.

@@ -78,10 +78,10 @@ func (t *Tally) String() string {
 		lines = append(lines, "permissions that no run used:\n  "+strings.Join(unused, "\n  "))
 	}
 	for _, known := range t.Known {
-		lines = append(lines, fmt.Sprintf("known bug, hit in %s: %s: %s", words.Count(known.Count, "run"), known.Invariant, known.Message))
+		lines = append(lines, fmt.Sprintf("known bug, hit in %s: %s: %s", words.Count(known.Count, "run"), known.Invariant, words.Brief(known.Message)))
 	}
 	for _, warning := range t.Warnings[:min(len(t.Warnings), shownOfEach)] {
-		lines = append(lines, fmt.Sprintf("warning in %s, %s: %s", words.Count(warning.Count, "run"), warning.Invariant, warning.Message))
+		lines = append(lines, fmt.Sprintf("warning in %s, %s: %s", words.Count(warning.Count, "run"), warning.Invariant, words.Brief(warning.Message)))
 	}
 	if more := len(t.Warnings) - shownOfEach; more > 0 {
 		lines = append(lines, fmt.Sprintf("and %s, which -squall.json lists", words.Count(more, "more warning")))
