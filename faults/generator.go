@@ -48,7 +48,7 @@ func (k *kind) choices(site aim.Site, kinds []string) (choices [][]Fault) {
 		return nil
 	}
 	if k.at != nil {
-		first, later := k.at(site)
+		first, later := k.fitting(site)
 		for _, f := range k.named(append(first, later...)) {
 			choices = append(choices, list(f))
 		}

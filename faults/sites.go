@@ -26,7 +26,7 @@ func Sites(run *trace.Trace, kinds []string) []Site {
 		var first, later []Fault
 		for _, k := range table {
 			if k.allowed(kinds) && k.at != nil {
-				telling, others := k.at(site)
+				telling, others := k.fitting(site)
 				first, later = append(first, k.named(telling)...), append(later, k.named(others)...)
 			}
 		}
@@ -36,6 +36,19 @@ func Sites(run *trace.Trace, kinds []string) []Site {
 		}
 	}
 	return sites
+}
+
+// fitting gives a write that comes again only the faults that differ most, from the start of its phase.
+func (k *kind) fitting(site aim.Site) (first, later []Fault) {
+	if first, later = k.at(site); site.Again == nil {
+		return first, later
+	}
+	for i, f := range first {
+		if f.After == nil {
+			first[i] = from(*site.Again, f)
+		}
+	}
+	return first, nil
 }
 
 func (k *kind) allowed(kinds []string) bool { return kinds == nil || slices.Contains(kinds, k.name) }

@@ -36,6 +36,9 @@ type Site struct {
 	Match trace.Match
 	// Moment is the write that happens at the site or, at any other, a time at which it is there.
 	Moment Moment
+	// Again is set for a write that an earlier site has too, and that now comes in another phase of
+	// its owner. It is the start of that phase.
+	Again *Moment
 	// Since is how long after the user's last write the site is reached.
 	Since time.Duration
 

@@ -33,13 +33,15 @@ type survey struct {
 	sites  []Site
 	named  map[string]bool
 	siteOf map[*trace.Call]string
+	// firstPhase has the owner's phase at the first write of each site.
+	firstPhase map[string]string
 }
 
 // Survey returns the sites of a run, each once.
 func Survey(t *trace.Trace) []Site {
 	s := &survey{
 		History: history.New(t), events: t.Events, writeBy: map[*trace.Call]*trace.Event{}, seenOn: map[*trace.Event]*trace.Call{},
-		named: map[string]bool{}, siteOf: map[*trace.Call]string{},
+		named: map[string]bool{}, siteOf: map[*trace.Call]string{}, firstPhase: map[string]string{},
 	}
 	for _, phase := range s.All(trace.Phase) {
 		switch phase.Name {
@@ -123,6 +125,9 @@ func (s *survey) addRequest(request *trace.Event) {
 		return
 	}
 	s.siteOf[call] = s.add(site)
+	if site.Owner != nil {
+		s.addAgain(site, request)
+	}
 }
 
 func (s *survey) countRepeats() {

@@ -15,7 +15,19 @@ func Marks(object trace.Object) []string {
 	if pod, ok := object.(*corev1.Pod); ok {
 		return podMarks(pod)
 	}
-	var phases, conditions []string
+	phases, conditions := phasesAndConditions(object)
+	return append(phases, conditions...)
+}
+
+// Phase returns the first of an object's marks that is not a condition, or "".
+func Phase(object trace.Object) string {
+	if phases, _ := phasesAndConditions(object); len(phases) > 0 {
+		return phases[0]
+	}
+	return ""
+}
+
+func phasesAndConditions(object trace.Object) (phases, conditions []string) {
 	for path, value := range StatusOf(object) {
 		if kind, ok := Condition(path); ok && strings.Count(path, "[") == 1 {
 			conditions = append(conditions, kind+"="+value)
@@ -25,7 +37,7 @@ func Marks(object trace.Object) []string {
 	}
 	slices.Sort(phases)
 	slices.Sort(conditions)
-	return append(phases, conditions...)
+	return phases, conditions
 }
 
 // podMarks leaves out the conditions that only lead up to Ready.

@@ -29,7 +29,7 @@ func checkNoCrash(e *judge.Evidence) {
 		story := []*trace.Event{lastFaultBefore(h, event), event}
 		switch {
 		case event.Name == trace.ProcessPanicked && !leaseLossMessage.MatchString(message):
-			e.Violate(crashCause(e, event), story, "%s panicked: %s", h.Who(event.Process), message)
+			e.Judge(!gaveUpStarting(h, event), crashCause(e, event), story, "%s panicked: %s", h.Who(event.Process), message)
 		case event.Name == trace.ProcessStuck:
 			e.Violate(crashCause(e, event), story, "%s is stuck: %s", h.Who(event.Process), cmp.Or(message, "it deadlocked or spun"))
 		case event.Name == trace.ProcessExited && h.IsOperator(event.Process) && !exitExpected(h, event):
@@ -55,6 +55,17 @@ func lastFaultBefore(h *history.History, event *trace.Event) *trace.Event {
 		}
 	}
 	return nil
+}
+
+// gaveUpStarting reports whether an operator panicked on purpose, as functions named OrDie do, over
+// a fault that met its start. That is an exit by other means, and the next start may succeed.
+func gaveUpStarting(h *history.History, crash *trace.Event) bool {
+	life, fault := h.LifeOf(crash), lastFaultBefore(h, crash)
+	return life != nil && fault != nil && h.IsOperator(crash.Process) && !strings.Contains(crash.Message, "runtime error") &&
+		history.Family(fault) == "request" && fault.Seq > life.Started.Seq && crash.At-life.Started.At < operatorStartUp &&
+		!lifeHasReconciled(h, life) && !slices.ContainsFunc(h.All(trace.Write), func(write *trace.Event) bool {
+		return write.Process == crash.Process && write.Seq > life.Started.Seq && write.Seq < crash.Seq && !history.Bookkeeping(write.Change.Ref)
+	})
 }
 
 func exitExpected(h *history.History, exit *trace.Event) bool {

@@ -37,6 +37,11 @@ func TestNoCrash(t *testing.T) {
 			b.Exit(theOperator, 1, message)
 		}
 	}
+	panics := func(message string, before ...func(*tracetest.Builder)) func(*tracetest.Builder) {
+		return exits("panic", append(before, func(b *tracetest.Builder) {
+			b.Add(trace.Event{Type: trace.Process, Process: theOperator, Name: trace.ProcessPanicked, Message: message})
+		})...)
+	}
 	works := func(b *tracetest.Builder) {
 		b.Reconcile = 1
 		createWorkers(b, applyWidget(b, "web"), 0, 1)
@@ -55,6 +60,9 @@ func TestNoCrash(t *testing.T) {
 		{name: "panic, reported once", violation: "the operator panicked: bad cast", run: exits("panic", func(b *tracetest.Builder) {
 			b.Add(trace.Event{Type: trace.Process, Process: theOperator, Name: trace.ProcessPanicked, Message: "bad cast", Stack: recoveredPanicStack})
 		})},
+		{name: "gives up starting", run: panics("list failed", failedList), warning: "panicked: list failed"},
+		{name: "trips as it starts", run: panics("runtime error: nil map", failedList), violation: "nil map"},
+		{name: "panics on an error at work", run: panics("list failed", works, failedList), violation: "list failed"},
 		{name: "deadlock", run: func(b *tracetest.Builder) { b.Process(theOperator, trace.ProcessStuck) }, violation: "is stuck"},
 		{name: "exit with no fault", run: exits("no scheme"), violation: "exited by itself: no scheme"},
 		{name: "exit on an error at work", run: exits("list failed", works, failedList), violation: "list failed"},

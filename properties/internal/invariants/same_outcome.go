@@ -39,6 +39,7 @@ func checkSameOutcome(e *judge.Evidence) {
 		case d == nil && doubt == "":
 			if withinBudget && !heldUp && !pair.PodsDisrupted() {
 				judgeRepeatedWork(e, pair)
+				judgeLostEdit(e, pair)
 			}
 		case !withinBudget:
 			e.Abstain("more requests failed than Rules.FaultBudget, or one was refused for good")

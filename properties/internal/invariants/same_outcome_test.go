@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -62,6 +63,20 @@ func TestSameOutcome(t *testing.T) {
 			}
 		})
 	}
+	rerun := func(rest time.Duration, reruns bool, wait time.Duration) func(*tracetest.Builder) {
+		return servedWidget(0, "{phase: Completed}", wait, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			runOnce := func(i int) {
+				pod := createWorkers(b, widget, i, i+1)[0]
+				pod.Status.Phase = corev1.PodSucceeded
+				b.Put("kubelet", pod)
+			}
+			runOnce(0)
+			b.Wait(rest)
+			if b.Put(trace.User, tracetest.Set(widget, "spec", "{size: 2}")); reruns {
+				runOnce(1)
+			}
+		})
+	}
 	succeeded := against(history("[{state: Succeeded}]", time.Minute))
 	runTraceCases(t, "same-outcome", []traceCase{
 		{name: "lost reply taken for failure", references: reference, run: failed(failures(1, trace.Reply{Fault: "lost-reply"})), violation: "status.phase Failed, against Running without the faults"},
@@ -76,6 +91,9 @@ func TestSameOutcome(t *testing.T) {
 		{name: "a Job is stopped before it ends", references: against(secondJob(true, false, time.Minute)), run: secondJob(false, true, pastEveryDeadline)},
 		{name: "a Job is never stopped", references: against(secondJob(false, true, time.Minute)), run: secondJob(false, false, pastEveryDeadline), violation: "1 live jobs, against 0"},
 		{name: "an ended Job is never removed", references: against(secondJob(true, true, time.Minute)), run: secondJob(true, false, pastEveryDeadline), violation: "1 live jobs, against 0"},
+		{name: "a finished job is not run again", references: against(rerun(time.Minute, true, time.Minute)), run: rerun(time.Minute, false, pastEveryDeadline), violation: "no new pods after it was edited"},
+		{name: "an edit meets it at work", references: against(rerun(time.Minute, true, time.Minute)), run: rerun(time.Second, false, pastEveryDeadline)},
+		{name: "it is never run again", references: against(rerun(time.Minute, false, time.Minute)), run: rerun(time.Minute, false, pastEveryDeadline)},
 		{name: "ran twice", references: reference, violation: "made 3 pods of one role", run: servedWidget(1, running, time.Minute, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
 			b.Delete(theOperator, createWorkers(b, widget, 1, 2)[0])
 			createWorkers(b, widget, 1, 2)
@@ -100,4 +118,20 @@ func TestSameOutcome(t *testing.T) {
 		{name: "embedded time", references: against(secret("at=946684800", time.Minute)), run: secret("at=946684807", pastEveryDeadline)},
 		{name: "ignored", rules: judge.Rules{IgnoreFields: []string{"data"}}, references: against(secret("a", time.Minute)), run: secret("b", pastEveryDeadline)},
 	})
+}
+
+func TestTwoPhasesInWhichToStickAreTwoBugs(t *testing.T) {
+	reference := servedWidget(2, "{phase: Running}", time.Minute)
+	causeOf := func(phases ...string) string {
+		run := servedWidget(2, "{phase: "+phases[0]+"}", pastEveryDeadline, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			for _, phase := range phases {
+				reportStatus(b, widget, "{phase: "+phase+"}")
+			}
+		})
+		return judge.Check(everything, runsOf(run, judge.WithoutFaults, reference)).Violations[0].Cause
+	}
+	assert.NotEqual(t, causeOf("Pending"), causeOf("Updating"))
+	assert.Equal(t, causeOf("Pending", "Updating"), causeOf("Updating"))
+	assert.NotEqual(t, causeOf("Pending", "Failed"), causeOf("Updating", "Failed"))
+	assert.Equal(t, causeOf("Pending", "Failing", "Failed"), causeOf("Pending", "Failed"))
 }

@@ -230,7 +230,12 @@ func (p Pair) status(seq int, ignored func(string) bool) *Difference {
 	got, want := fields.Of(state, "status"), p.agreed(finalStatus)
 	for _, path := range want.Paths() {
 		if got[path] != want[path] && !ignored(path) && statusMatters(path, got[path], want[path]) {
-			return differs(p.Subject, path, got[path], want[path])
+			d := differs(p.Subject, path, got[path], want[path])
+			// To be stuck in one phase and in another are two bugs.
+			if _, isCondition := fields.Condition(path); !isCondition && fields.IsState(path, got[path]) {
+				d.Cause += "=" + got[path]
+			}
+			return d
 		}
 	}
 	return nil
@@ -273,11 +278,22 @@ func (p Pair) failure(seq int, ignored func(string) bool) *Difference {
 	for _, path := range p.reader.failures(p.Subject.Ref, got).Paths() {
 		if (got.Failing(path) || p.reader.stated != nil) && (missed || !fields.IsPast(path)) && !ignored(path) {
 			d := differs(p.Subject, path, got[path], want[path])
-			d.Cause = p.Subject.Resource + " failed"
+			d.Cause = strings.TrimSpace(p.Subject.Resource + " failed " + p.lastSoundPhase())
 			return d
 		}
 	}
 	return nil
+}
+
+// lastSoundPhase tells one way to fail from another. It is "" for an object that failed at once.
+func (s Side) lastSoundPhase() (phase string) {
+	for _, write := range s.Subject.Writes {
+		if s.reader.Failed(s.Subject.Ref, write.Change.Object) {
+			break
+		}
+		phase = fields.Phase(write.Change.Object)
+	}
+	return phase
 }
 
 // count finds a resource with fewer children than in every reference or, if surplus is set, more.
