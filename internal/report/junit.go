@@ -133,7 +133,7 @@ func soakSuite(s soakView) junitSuite {
 		failed[f.Invariant] = true
 		text := cmp.Or(f.Story, f.Message+"\n") + labelled("found", fmt.Sprintf("in %s, with seed %d", counted(f.Count, "run"), f.Seed)) +
 			labelled("saved", f.File) + labelled("replay", f.Replay) + labelled("in", f.ReplayIn)
-		suite.Cases = append(suite.Cases, junitCase{Name: words(f.Invariant, f.Cause), Failure: problem(f.Invariant, f.Message, text)})
+		suite.Cases = append(suite.Cases, junitCase{Name: phrase(f.Invariant, f.Cause), Failure: problem(f.Invariant, f.Message, text)})
 	}
 	for _, invariant := range s.Columns {
 		if !failed[invariant.Name] {

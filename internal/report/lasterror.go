@@ -26,9 +26,9 @@ func lastError(t *trace.Trace, v trace.Violation) string {
 	if e == nil || slices.Contains(told, e.Seq) {
 		return ""
 	}
-	text := words(e.Message, e.Fields["err"], e.Fields["error"])
+	text := phrase(e.Message, e.Fields["err"], e.Fields["error"])
 	if e.Type == trace.Response {
-		text = words(describe(t, e)+":", e.Reply.Message, by("at ", e.Call.Source))
+		text = phrase(describe(t, e)+":", e.Reply.Message, by("at ", e.Call.Source))
 	}
 	text, _, _ = strings.Cut(text, "\n")
 	return clip(Printable(fmt.Sprintf("the operator's last for %s, at %s: %s", subject.Ref, clock(e.At-origin(t)), text)), 2*maxText)

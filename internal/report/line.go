@@ -73,15 +73,15 @@ func describe(t *trace.Trace, e *trace.Event) string {
 	case trace.WatchEnd:
 		return fmt.Sprintf("the watch of %s by %s is %s", e.Call.Ref, who(e.Process), e.Name)
 	case trace.Fault:
-		return cmp.Or(e.Message, words(e.Name, e.Ref.String()))
+		return cmp.Or(e.Message, phrase(e.Name, e.Ref.String()))
 	case trace.Process:
 		return describeProcess(e)
 	case trace.Log:
-		return words(by("", e.Process, ":"), e.Message, describeFields(e.Fields))
+		return phrase(by("", e.Process, ":"), e.Message, describeFields(e.Fields))
 	case trace.Fact:
-		return cmp.Or(e.Message, words(by("", e.Process, ":"), e.Name, describeFields(e.Fields)))
+		return cmp.Or(e.Message, phrase(by("", e.Process, ":"), e.Name, describeFields(e.Fields)))
 	case trace.Dial:
-		return words(e.Process, "->", cmp.Or(e.Ref.String(), e.Fields["address"]), e.Name, by("by ", e.Fields["policy"]))
+		return phrase(e.Process, "->", cmp.Or(e.Ref.String(), e.Fields["address"]), e.Name, by("by ", e.Fields["policy"]))
 	case trace.Sample:
 		return describeProbes(e.Process, e.Probes)
 	default:
@@ -107,7 +107,7 @@ func by(prefix, name string, suffix ...string) string {
 	return prefix + name + strings.Join(suffix, "")
 }
 
-func words(all ...string) string {
+func phrase(all ...string) string {
 	return strings.Join(slices.DeleteFunc(all, func(w string) bool { return w == "" }), " ")
 }
 
@@ -120,7 +120,7 @@ func describeReply(r *trace.Reply) string {
 	case r.OK() && r.Revision != 0:
 		return fmt.Sprintf("%d at revision %d", r.Code, r.Revision)
 	default:
-		return words(strconv.Itoa(r.Code), cmp.Or(string(r.Reason), http.StatusText(r.Code)))
+		return phrase(strconv.Itoa(r.Code), cmp.Or(string(r.Reason), http.StatusText(r.Code)))
 	}
 }
 
@@ -157,7 +157,7 @@ func describeWrite(e *trace.Event) string {
 	case c.Previous != nil && c.Previous.GetDeletionTimestamp() == nil && c.Object.GetDeletionTimestamp() != nil:
 		verb = "marked for deletion"
 	}
-	text := words(c.Ref.String(), verb)
+	text := phrase(c.Ref.String(), verb)
 	if e.Process != "" {
 		text += " by " + who(e.Process)
 	}
@@ -177,14 +177,14 @@ func lateness(t *trace.Trace, delivery *trace.Event) string {
 }
 
 func describeProcess(e *trace.Event) string {
-	text := words(who(e.Process), e.Name)
+	text := phrase(who(e.Process), e.Name)
 	switch code := e.Fields["code"]; {
 	case e.Name == trace.ProcessStarted && e.Life > 1:
 		text += " again"
 	case e.Name == trace.ProcessExited && code != "":
 		text += " with code " + code
 	case e.Name == trace.ProcessStuck, e.Name == trace.ProcessKilled:
-		text = words(who(e.Process), "is", e.Name)
+		text = phrase(who(e.Process), "is", e.Name)
 	}
 	if e.Message != "" {
 		text += ": " + e.Message
@@ -224,7 +224,7 @@ func describeProbes(process string, probes []trace.Probe) string {
 	if len(probes) > shown {
 		parts = append(parts, fmt.Sprintf("and %d more", len(probes)-shown))
 	}
-	return words(by("", process, ":"), cmp.Or(strings.Join(parts, ", "), "nothing to measure"))
+	return phrase(by("", process, ":"), cmp.Or(strings.Join(parts, ", "), "nothing to measure"))
 }
 
 func describeProbe(p trace.Probe) string {

@@ -46,7 +46,7 @@ func podState(pod *corev1.Pod) string {
 	if reason == "" {
 		return string(pod.Status.Phase)
 	}
-	return words(string(pod.Status.Phase), "("+reason+")")
+	return phrase(string(pod.Status.Phase), "("+reason+")")
 }
 
 func unscheduled(pod *corev1.Pod) *corev1.PodCondition {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	text "github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/words"
 )
 
 // Unreached is what no run of a soak got to.
@@ -35,7 +35,7 @@ func (u *Unreached) Lines(limit int) (lines []string) {
 	}
 	add := func(items []string, noun, what string) {
 		if len(items) > 0 {
-			lines = append(lines, Printable(fmt.Sprintf("%s %s: %s", counted(len(items), noun), what, text.Some(items, limit))))
+			lines = append(lines, Printable(fmt.Sprintf("%s %s: %s", counted(len(items), noun), what, words.Some(items, limit))))
 		}
 	}
 	add(u.Sites, "site", "never had a fault")
