@@ -64,7 +64,7 @@ func (f *field) newItem() any {
 	}
 	key := f.identity()
 	if key == "" {
-		return nil
+		return f.blankItem()
 	}
 	if len(list) == 0 {
 		if next.has("image") || !next.selfContained() {
@@ -82,6 +82,15 @@ func (f *field) newItem() any {
 		}
 	}
 	return item
+}
+
+// blankItem is the first item of a list whose items have only optional fields. The schema
+// takes it, so an operator must at least survive it.
+func (f *field) blankItem() any {
+	if item := f.item(0); f.value == nil && item.kind() == nil && len(item.schema.Properties) > 0 && len(item.schema.Required) == 0 && f.freelyKeyed() {
+		return map[string]any{}
+	}
+	return nil
 }
 
 // removals take away the last item, and the first, which moves the others.

@@ -73,10 +73,12 @@ func TestEditsOfEachType(t *testing.T) {
 		properties, spec string
 		want             []string
 	}{
-		"a boolean":                 {"fast: " + boolean, "fast: true", []string{"drop fast:null", "toggle fast:false"}},
-		"a boolean with a default":  {"fast: {type: boolean, default: true}", "", []string{"toggle fast:false"}},
-		"a boolean with no default": {"fast: " + boolean, "", []string{"set fast:true", "set fast:false"}},
-		"an enum":                   {"level: {type: string, enum: ['', low, mid, high]}", "level: mid", []string{"drop level:null", "change level:low", "change level:high"}},
+		"a list of optional settings":  {"sinks: {type: array, items: {type: object, properties: {url: " + text + "}}}", "", []string{"set sinks:[{}]"}},
+		"a list that needs an address": {"sinks: {type: array, items: {type: object, required: [url], properties: {url: " + text + "}}}", "", nil},
+		"a boolean":                    {"fast: " + boolean, "fast: true", []string{"drop fast:null", "toggle fast:false"}},
+		"a boolean with a default":     {"fast: {type: boolean, default: true}", "", []string{"toggle fast:false"}},
+		"a boolean with no default":    {"fast: " + boolean, "", []string{"set fast:true", "set fast:false"}},
+		"an enum":                      {"level: {type: string, enum: ['', low, mid, high]}", "level: mid", []string{"drop level:null", "change level:low", "change level:high"}},
 		"a count": {"replicas: {type: integer, minimum: 0, maximum: 7}", "replicas: 3",
 			[]string{"drop replicas:null", "change replicas:4", "change replicas:2", "change replicas:0", "change replicas:7"}},
 		"a count with a huge bound":  {"replicas: {type: integer, maximum: 5000}", "replicas: 1", []string{"drop replicas:null", "change replicas:2"}},

@@ -43,6 +43,12 @@ func TestReconcilesSucceed(t *testing.T) {
 		b.Step("delete")
 		b.Delete(trace.User, key)
 	}
+	edited := func(spec string) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			b.Step("edit")
+			b.Put(trace.User, tracetest.Set(applyWidget(b, "other"), "spec", spec))
+		}
+	}
 	runTraceCases(t, "reconciles-succeed", []traceCase{
 		{name: "for ever", run: failing(locked, time.Hour, 0), violation: "to reconcile widgets/web: the ledger is locked"},
 		{name: "in a work queue of its own", run: failing("sync failed", time.Hour, 0), violation: "sync failed"},
@@ -50,6 +56,8 @@ func TestReconcilesSucceed(t *testing.T) {
 		{name: "for a while", run: failing(locked, time.Minute, time.Hour)},
 		{name: "a few times", run: failing(locked, 20*time.Millisecond, time.Second)},
 		{name: "for want of what the user deleted", run: failing(locked, time.Hour, 0, withdrawn), warning: "the ledger is locked"},
+		{name: "over a blank item", run: failing(locked, time.Hour, 0, edited("{sinks: [{}]}")), warning: "the ledger is locked"},
+		{name: "over an item that says something", run: failing(locked, time.Hour, 0, edited("{sinks: [{level: 1}], tuning: {}}")), violation: "the ledger is locked"},
 		{name: "a poll that complains", warning: "keeps logging an error", run: func(b *tracetest.Builder) {
 			applyWidget(b, "web")
 			b.Heal()

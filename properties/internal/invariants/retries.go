@@ -1,11 +1,13 @@
 package invariants
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
@@ -60,7 +62,25 @@ func judgePersistentFailure(e *judge.Evidence, subject *history.Object, first, l
 		return o != subject && (subject == nil || o.Resource != subject.Resource) && o.Doomed != nil && h.IsOutsider(o.Doomed.Process) &&
 			h.Named(o.Ref, h.End()) == o && (subject == nil || subject.Doomed == nil) && slices.ContainsFunc(h.Subjects, isLive)
 	})
-	e.Judge(!withdrawn, cause, story, "%s", message)
+	// Nor to make sense of a list item that says nothing.
+	blank := !pristine(e) && slices.ContainsFunc(h.Subjects, func(o *history.Object) bool {
+		object, ok := o.Latest().(*unstructured.Unstructured)
+		return ok && o.Doomed == nil && hasBlankItem(object.Object["spec"])
+	})
+	e.Judge(!withdrawn && !blank, cause, story, "%s", message)
+}
+
+func hasBlankItem(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), hasBlankItem)
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool {
+			object, isObject := item.(map[string]any)
+			return isObject && len(object) == 0 || hasBlankItem(item)
+		})
+	}
+	return false
 }
 
 func isLive(o *history.Object) bool { return o.Doomed == nil && !history.Supporting(o.Ref) }

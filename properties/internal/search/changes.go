@@ -3,17 +3,20 @@ package search
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/squall/squall/faults"
 	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/internal/samples"
 	"github.com/squall/squall/internal/samples/edits"
 	"github.com/squall/squall/scenarios"
+	"github.com/squall/squall/sim/trace"
 )
 
 // This file has the third tier: edits from the CRD's schema, odd names, and changes to what a sample refers to.
@@ -42,12 +45,13 @@ func (p *plan) generated(sample *samples.Sample) (runs []*planned) {
 		field := topField(edit.Path)
 		byField[field] = append(byField[field], edit.Patch)
 		earlier := byField[field][:min(len(byField[field])-1, refusalsInARow)]
-		forth := p.unlessRefused(s, earlier, then(s.created, atRest, s.edit(edit.Patch)), from)
-		back := p.unlessRefused(s, earlier, then(from, atRest, s.edit(edit.Undo)), then(from, atRest, s.delete()))
+		forth := p.unlessRefused(s, earlier, func(moment pause) scenarios.Scenario { return then(s.created, moment, s.edit(edit.Patch)) }, from)
+		back := p.unlessRefused(s, earlier, func(pause) scenarios.Scenario { return then(from, atRest, s.edit(edit.Undo)) }, then(from, atRest, s.delete()))
 		forth.field, back.field = edit.Path, edit.Path
 		if runs, p.last = append(runs, forth), append(p.last, forth); edit.What != "grow" { // A volume cannot shrink.
 			runs = append(runs, back)
 		}
+		runs = append(runs, p.withFailingPod(from, edit.Path)...)
 	}
 	// These are few, and come among the first edits.
 	var once []*planned
@@ -55,9 +59,34 @@ func (p *plan) generated(sample *samples.Sample) (runs []*planned) {
 		if created, ok := p.createdWith(s, edit.Patch); ok && p.isNew(fmt.Sprint(sample.Object.GroupVersionKind(), edit.Path, edit.What)) {
 			run := fixed(created)
 			run.field, once, p.last = edit.Path, append(once, run), append(p.last, run)
+			once = append(once, p.withFailingPod(created, edit.Path)...)
 		}
 	}
 	return interleaved(runs, append(p.oddNames(s), once...))
+}
+
+// aboutFailure is a field that says what to do when something fails, and so does nothing until then.
+var aboutFailure = regexp.MustCompile(`(?i)fail|restart|retr(y|ies)|backoff|recover`)
+
+// withFailingPod plays a version with such a field once more, and has a container crash in it.
+func (p *plan) withFailingPod(created scenarios.Scenario, path string) []*planned {
+	crash := faults.Fault{Kind: faults.ContainerCrash, After: &trace.Match{Resource: "pods", Sets: "phase=Running"}, Delay: inside}
+	if !aboutFailure.MatchString(path) || !p.allows(crash) {
+		return nil
+	}
+	return []*planned{fixed(with(created, crash))}
+}
+
+// momentToEdit is at rest or, for a sample that has ended by then, while it is at work.
+func (p *plan) momentToEdit(t *testing.T, s subject) (pause, error) {
+	faultFree, err := p.player.AtRest(t, s.created)
+	if err != nil {
+		return atRest, err
+	}
+	if o := objectOf(s, faultFree); o.Name != "" && fields.StatusOf(o.Latest()).Done() {
+		return pause{wait: inside}, nil
+	}
+	return atRest, nil
 }
 
 func (p *plan) oddNames(s subject) (runs []*planned) {
@@ -105,22 +134,23 @@ func (p *plan) createdWith(s subject, patch samples.Patch) (scenarios.Scenario, 
 
 // unlessRefused plays a scenario with an edit or, if the earlier edits of its field were
 // refused, another in its place. So the plan's length does not depend on the answer.
-func (p *plan) unlessRefused(s subject, earlier []samples.Patch, edited, instead scenarios.Scenario) *planned {
+func (p *plan) unlessRefused(s subject, earlier []samples.Patch, edited func(moment pause) scenarios.Scenario, instead scenarios.Scenario) *planned {
 	return &planned{scenario: func(t *testing.T) (scenarios.Scenario, error) {
-		if len(earlier) < refusalsInARow {
-			return edited, nil
+		moment, err := p.momentToEdit(t, s)
+		if err != nil || len(earlier) < refusalsInARow {
+			return edited(moment), err
 		}
 		for _, patch := range earlier {
 			key := fmt.Sprint(s.name, patch)
 			if _, known := p.refusals[key]; !known {
-				run, err := p.player.AtRest(t, then(s.created, atRest, s.edit(patch)))
+				run, err := p.player.AtRest(t, then(s.created, moment, s.edit(patch)))
 				if err != nil {
 					return scenarios.Scenario{}, err
 				}
 				p.refusals[key] = refused(run)
 			}
 			if !p.refusals[key] {
-				return edited, nil
+				return edited(moment), nil
 			}
 		}
 		return instead, nil
