@@ -76,6 +76,10 @@ func TestAStoryShowsWhereTheRunsPartedAndHowTheyEnd(t *testing.T) {
   error   the operator's last for widgets/web, at 1:01.0: sync "default/web" failed: no pod
   hint    The next step waits for an event that never comes, or an error is swallowed: requeue until the work is done.
 `, report.Story(runs.Trace, explained(t, "converges", runs)))
+
+	rows := explained(t, "converges", runs).Comparison.Rows
+	parted := slices.IndexFunc(rows, func(row trace.ComparisonRow) bool { return row.Parted })
+	assert.Equal(t, "fault watch-expiry: watch pods -> 410", rows[parted-1].Run.Text, "the cause comes before its effect")
 }
 
 func TestAnotherOrderAndRandomNamesAreNoParting(t *testing.T) {

@@ -160,11 +160,16 @@ func align(run, reference []milestone) []row {
 			anchor = max(anchor, place)
 		}
 	}
-	rows := after[-1]
+	var rows []row
+	waiting := after[-1]
 	for i := range run {
-		rows = append(append(rows, row{&run[i], twins[i]}), after[i]...)
+		// A fault that comes next is what kept this run from doing the same.
+		if run[i].verb != "fault" {
+			rows, waiting = append(rows, waiting...), nil
+		}
+		rows, waiting = append(rows, row{&run[i], twins[i]}), append(waiting, after[i]...)
 	}
-	return rows
+	return append(rows, waiting...)
 }
 
 // parting returns the first row with one side that bears on how the runs end, or -1.
