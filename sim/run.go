@@ -33,18 +33,31 @@ func Test(t *testing.T, options Options, body func(t *testing.T, w *World)) *tra
 	if err != nil {
 		t.Fatal(err)
 	}
-	for event := range record.Of(trace.Process) {
-		if event.Name == trace.ProcessPanicked || event.Name == trace.ProcessStuck {
-			t.Errorf("%s %s: %s\n%s", event.Process, event.Name, event.Message, event.Stack)
-		}
+	failures, notes := remarksOn(record)
+	for _, note := range notes {
+		t.Log(note)
 	}
-	for event := range record.Of(trace.Note) {
-		t.Log("note:", event.Message)
-	}
-	for _, reason := range record.Inconclusive() {
-		t.Errorf("inconclusive: %s", reason)
+	for _, failure := range failures {
+		t.Error(failure)
 	}
 	return record
+}
+
+// remarksOn returns what [Test] prints, with no Secret's value: a test's log is often public.
+func remarksOn(record *trace.Trace) (failures, notes []string) {
+	mask := sync.OnceValue(record.Mask)
+	for event := range record.Of(trace.Process) {
+		if event.Name == trace.ProcessPanicked || event.Name == trace.ProcessStuck {
+			failures = append(failures, fmt.Sprintf("%s %s: %s\n%s", event.Process, event.Name, mask()(event.Message), mask()(event.Stack)))
+		}
+	}
+	for _, reason := range record.Inconclusive() {
+		failures = append(failures, "inconclusive: "+mask()(reason))
+	}
+	for event := range record.Of(trace.Note) {
+		notes = append(notes, "note: "+mask()(event.Message))
+	}
+	return failures, notes
 }
 
 // Run runs body in a new world and returns the trace, passing no judgement on it.
