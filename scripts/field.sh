@@ -11,9 +11,11 @@ status=0
 members=
 
 # One test at a time, since -squall.json adds up all that a binary runs.
-while read -r name module test; do
+while read -r name module test runtime; do
 	result="$results/$name.json"
-	go -C "examples/$module" test -vet=off -count=1 -timeout=0 -v -run "^$test\$" . -squall.json="$result" "$@" </dev/null || status=1
+	go=go
+	[ "$runtime" != exact ] || go="go run ./internal/exact/cmd/exactgo"
+	$go -C "examples/$module" test -vet=off -count=1 -timeout=0 -v -run "^$test\$" . -squall.json="$result" "$@" </dev/null || status=1
 	if [ ! -s "$result" ]; then
 		echo "$test left no result" >&2
 		echo null >"$result"
@@ -26,6 +28,7 @@ kuberay kuberay TestPropertyRayCluster
 kueue kueue TestPropertyJobAdmission
 jobset field TestPropertyJobSet
 alertmanager field TestPropertyAlertmanager
+spark-operator spark-operator TestPropertySparkApplication exact
 END
 
 printf '{\n%s\n}\n' "$members" >out/field.json

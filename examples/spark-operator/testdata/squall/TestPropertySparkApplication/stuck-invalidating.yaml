@@ -1,0 +1,27 @@
+apiVersion: squall/v1
+kind: Scenario
+description: One failed delete of the old driver is never tried again.
+finding:
+  invariant: converges
+  message: sparkapplications/server has status.applicationState.state INVALIDATING, against RUNNING without the faults
+  runtime: exact
+  known: true
+seed: 1
+steps:
+  - {apply: SparkApplication/server, settle: true}
+  - {edit: SparkApplication/server, patch: {spec: {executor: {instances: 1}}}}
+faults:
+  - {kind: server-error, match: {process: operator, verb: delete, resource: pods}, times: 1}
+manifests:
+  - apiVersion: sparkoperator.k8s.io/v1beta2
+    kind: SparkApplication
+    metadata: {name: server}
+    spec:
+      type: Scala
+      mode: cluster
+      image: spark:4.0.4
+      sparkVersion: 4.0.4
+      mainClass: org.apache.spark.sql.hive.thriftserver.HiveThriftServer2
+      mainApplicationFile: local:///app.jar
+      driver: {cores: 1, memory: 512m, serviceAccount: spark-operator-spark}
+      executor: {instances: 2, cores: 1, memory: 512m}
