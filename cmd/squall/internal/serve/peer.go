@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // procRoot is where Linux describes its processes. Elsewhere nothing is found there.
@@ -26,14 +27,22 @@ type peerKey struct{}
 // withPeer lets the requests of a connection ask who is at its other end.
 func withPeer(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, peerKey{}, sync.OnceValue(func() osProcess {
-		return holderOf(socketBetween(conn.RemoteAddr().(*net.TCPAddr).Port, conn.LocalAddr().(*net.TCPAddr).Port))
+		return holderOf(socketBetween(conn.RemoteAddr().(*net.TCPAddr), conn.LocalAddr().(*net.TCPAddr)))
 	}))
 }
 
 func peerOf(ctx context.Context) osProcess { return ctx.Value(peerKey{}).(func() osProcess)() }
 
 // socketBetween names the client's socket as a link in /proc does, or returns "".
-func socketBetween(clientPort, serverPort int) string {
+func socketBetween(client, server *net.TCPAddr) string {
+	if inode := inodeBetween(client, server); inode != 0 {
+		return fmt.Sprintf("socket:[%d]", inode)
+	}
+	return listedSocket(client.Port, server.Port)
+}
+
+// listedSocket reads the whole table of sockets, which is all that some sandboxes offer.
+func listedSocket(clientPort, serverPort int) string {
 	const localColumn, remoteColumn, inodeColumn = 1, 2, 9
 	local, remote := fmt.Sprintf(":%04X", clientPort), fmt.Sprintf(":%04X", serverPort)
 	// Java reaches an IPv4 address from an IPv6 socket.
@@ -49,20 +58,43 @@ func socketBetween(clientPort, serverPort int) string {
 	return ""
 }
 
-// holderOf looks at the newest processes first, since a client is most often one of them.
+// descriptor is an open file of a process.
+type descriptor struct{ pid, number int }
+
+// lastFound is where to look first, since a busy client's next socket lies near its last.
+var lastFound atomic.Pointer[descriptor]
+
 func holderOf(socket string) osProcess {
 	if socket == "" {
 		return osProcess{}
 	}
-	for _, pid := range slices.Backward(numbersIn(procRoot)) {
-		folder := fmt.Sprintf("%s/%d/fd", procRoot, pid)
-		for _, descriptor := range numbersIn(folder) {
-			if target, _ := os.Readlink(fmt.Sprintf("%s/%d", folder, descriptor)); target == socket {
-				return osProcess{pid, birthOf(pid)}
-			}
+	for d := range descriptors {
+		if target, _ := os.Readlink(fmt.Sprintf("%s/%d/fd/%d", procRoot, d.pid, d.number)); target == socket {
+			lastFound.Store(&d)
+			return osProcess{d.pid, birthOf(d.pid)}
 		}
 	}
 	return osProcess{}
+}
+
+// descriptors yields those near the last one found, and then all. The newest come first,
+// since a client is most often among them.
+func descriptors(yield func(descriptor) bool) {
+	const near = 32
+	if last := lastFound.Load(); last != nil {
+		for distance := range near {
+			if !yield(descriptor{last.pid, last.number + 1 + distance}) || !yield(descriptor{last.pid, last.number - distance}) {
+				return
+			}
+		}
+	}
+	for _, pid := range slices.Backward(numbersIn(procRoot)) {
+		for _, number := range slices.Backward(numbersIn(fmt.Sprintf("%s/%d/fd", procRoot, pid))) {
+			if !yield(descriptor{pid, number}) {
+				return
+			}
+		}
+	}
 }
 
 // numbersIn returns the numeric names in a folder, in order. One that cannot be read has none.
