@@ -15,8 +15,8 @@ linters:
     # Excuse staticcheck here, never with a nolint comment. Whether it reports a deprecation depends
     # on what is in its cache, and nolintlint fails a comment that had nothing to excuse.
     rules:
-      # The API server must still store deprecated kinds.
-      - {path: sim/internal/kinds/, text: "SA1019: corev1.Endpoints"}
+      # The cluster must still keep deprecated kinds, and drop deprecated fields.
+      - {path: sim/internal/(kinds|cluster)/, text: "SA1019: (corev1.Endpoint|.*ConfigSource)"}
       # Clients still send it.
       - {path: sim/internal/apiserver/, text: "SA1019: .*OrphanDependents"}
       # It gives the recorder that Kueue takes.

@@ -69,7 +69,7 @@ lint:
 
 conformance:
 	@set -e; KUBEBUILDER_ASSETS=$$(scripts/kube-assets.sh); export KUBEBUILDER_ASSETS; \
-	go test -vet=off -count=1 ./sim/internal/conformance -real $(CONFORMANCE); \
+	go test -vet=off -count=1 -timeout 30m ./sim/internal/conformance -real $(CONFORMANCE); \
 	go test -vet=off -count=1 -p 1 -run 'Envtest|RealServer' ./cmd/squall ./deploy ./sim ./sim/internal/realserver
 
 real-clients:

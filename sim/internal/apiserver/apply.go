@@ -76,7 +76,8 @@ func (w *write) apply(live trace.Object, applied *unstructured.Unstructured, for
 	object.SetManagedFields(restamp(object.GetManagedFields(), before, w.server.now()))
 	if w.res.custom != nil {
 		status, hasStatus := content(object)["status"]
-		w.keepsTimes = crd.HasEmptyMetadata(content(object)) || hasStatus && status == nil
+		w.untidy = hasStatus && status == nil // storage drops it, so each apply brings it anew
+		w.keepsTimes = w.untidy || crd.HasEmptyMetadata(content(object))
 		err = w.res.custom.PruneApplied(content(object))
 	}
 	return object, err

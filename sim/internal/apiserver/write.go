@@ -47,7 +47,7 @@ type write struct {
 	// unknown fields, or the empty lists that protobuf cannot tell from missing ones.
 	untidy bool
 	// keepsTimes is true of an apply that puts an empty list or map in a custom resource's metadata,
-	// or a null in its status.
+	// or null for its status.
 	// The real server sees a change each time, and so stores the manager's new time.
 	keepsTimes bool
 }

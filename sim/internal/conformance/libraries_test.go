@@ -18,6 +18,8 @@ var libraryDifferences = []*regexp.Regexp{
 	// Validation was reworded.
 	regexp.MustCompile(`^(cel-rules|cel-transition-rules|label-rules|annotation-rules) .*: body\.(details\.causes\.\d\.)?message: `),
 	regexp.MustCompile(`^owner-reference-rules #1 .*: body\.(details\.causes\.0\.\w+|message): `),
+	// The library itself checks standard conditions.
+	regexp.MustCompile(`^disruption-budget-status #\d+ status\.(: body\.)?conditions\b`),
 	// The Go types changed how they print an empty field.
 	regexp.MustCompile(`^store-csinodes .*: body\.status: real absent, Squall \{\}$`),
 	regexp.MustCompile(`^store-resourceslices .*: body\.spec\.devices: real null, Squall absent$`),
