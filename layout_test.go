@@ -24,9 +24,7 @@ const sparkPrograms = "scenarios/catalog/internal/spark/programs"
 var layers = []string{
 	"cmd",
 	"scenarios/catalog",
-	"internal/mirror",
-	"internal/replaytest",
-	"internal/fieldbench",
+	"internal/testkit",
 	"properties",
 	"internal/backend",
 	"internal/report",
@@ -36,8 +34,7 @@ var layers = []string{
 	"sim",
 	"internal",
 	"sim/trace",
-	"internal/glob",
-	"internal/redact",
+	"internal/text",
 	sparkPrograms,
 	"operator",
 }

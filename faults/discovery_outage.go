@@ -2,7 +2,7 @@ package faults
 
 import (
 	"github.com/squall/squall/internal/aim"
-	"github.com/squall/squall/internal/glob"
+	"github.com/squall/squall/internal/text/glob"
 	"github.com/squall/squall/sim/trace"
 )
 

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/squall/squall/internal/aim"
-	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/internal/levers"
+	"github.com/squall/squall/internal/text/glob"
 	"github.com/squall/squall/sim/trace"
 )
 

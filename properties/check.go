@@ -11,8 +11,8 @@ import (
 
 	"github.com/squall/squall/internal/atomicfile"
 	"github.com/squall/squall/internal/exact"
-	"github.com/squall/squall/internal/rbac"
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/policy/rbac"
+	"github.com/squall/squall/internal/text/words"
 	"github.com/squall/squall/internal/worker"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"

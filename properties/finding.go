@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/squall/squall/internal/report"
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/text/words"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/saved"

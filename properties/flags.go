@@ -13,7 +13,7 @@ import (
 
 	"github.com/squall/squall/internal/backend"
 	"github.com/squall/squall/internal/exact"
-	"github.com/squall/squall/internal/shell"
+	"github.com/squall/squall/internal/text/shell"
 	"github.com/squall/squall/sim"
 )
 

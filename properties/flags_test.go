@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/squall/squall/faults"
-	"github.com/squall/squall/internal/mirror"
+	"github.com/squall/squall/internal/testkit/mirror"
 	"github.com/squall/squall/properties"
 )
 

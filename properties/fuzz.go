@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/text/words"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/play"
 	"github.com/squall/squall/properties/internal/saved"

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/squall/squall/faults"
-	"github.com/squall/squall/internal/suggest"
+	"github.com/squall/squall/internal/text/suggest"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/sim"
 )

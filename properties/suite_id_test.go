@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	"github.com/squall/squall/internal/mirror"
+	"github.com/squall/squall/internal/testkit/mirror"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/sim"
 )

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
-	"github.com/squall/squall/internal/fields"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/internal/samples"
 	"github.com/squall/squall/sim/trace"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/internal/samples"
 	"github.com/squall/squall/internal/snapshot"
-	"github.com/squall/squall/internal/suggest"
+	"github.com/squall/squall/internal/text/suggest"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
 )

@@ -11,7 +11,8 @@ git archive $release | tar -x -C "$old"
 # The same suites and the same measuring code, on the same libraries.
 rm -rf "$old/examples"
 cp -R examples "$old"
-cp -R internal/fieldbench "$old/internal"
+mkdir -p "$old/internal/testkit"
+cp -R internal/testkit/fieldbench "$old/internal/testkit"
 
 measure() {
 	root=$1 side=$2

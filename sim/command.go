@@ -16,7 +16,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/squall/squall/internal/glob"
+	"github.com/squall/squall/internal/text/glob"
 	"github.com/squall/squall/sim/internal/ambient"
 	"github.com/squall/squall/sim/internal/apiserver"
 	"github.com/squall/squall/sim/internal/podexec"

@@ -8,9 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/internal/samples/broken"
+	"github.com/squall/squall/internal/text/glob"
 	"github.com/squall/squall/sim/internal/cluster"
 	"github.com/squall/squall/sim/trace"
 )

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/squall/squall/internal/exact"
-	"github.com/squall/squall/internal/rbac"
+	"github.com/squall/squall/internal/policy/rbac"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
 )

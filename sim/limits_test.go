@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/squall/squall/internal/blame"
+	"github.com/squall/squall/internal/history/blame"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
 )

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/internal/testkit/tracetest"
 	"github.com/squall/squall/sim/trace"
 )
 

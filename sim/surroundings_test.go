@@ -17,7 +17,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/squall/squall/internal/stack"
+	"github.com/squall/squall/internal/text/stack"
 	"github.com/squall/squall/sim"
 	"github.com/squall/squall/sim/trace"
 )

@@ -13,7 +13,7 @@ import (
 
 	"github.com/squall/squall/cmd/squall/internal/status"
 	"github.com/squall/squall/internal/exact/overlay"
-	"github.com/squall/squall/internal/shell"
+	"github.com/squall/squall/internal/text/shell"
 )
 
 func testCommand() *cobra.Command {

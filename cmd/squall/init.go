@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/squall/squall/cmd/squall/internal/project"
-	"github.com/squall/squall/internal/shell"
+	"github.com/squall/squall/internal/text/shell"
 )
 
 func initCommand() *cobra.Command {

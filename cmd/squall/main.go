@@ -16,7 +16,7 @@ import (
 
 	"github.com/squall/squall/cmd/squall/internal/status"
 	"github.com/squall/squall/internal/report"
-	"github.com/squall/squall/internal/suggest"
+	"github.com/squall/squall/internal/text/suggest"
 )
 
 // main hosts the command in a test, because only a real *testing.T can start a

@@ -11,7 +11,7 @@ import (
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/internal/levers"
-	"github.com/squall/squall/internal/suggest"
+	"github.com/squall/squall/internal/text/suggest"
 	"github.com/squall/squall/operator/api"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"

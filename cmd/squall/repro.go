@@ -13,7 +13,7 @@ import (
 
 	"github.com/squall/squall/cmd/squall/internal/status"
 	"github.com/squall/squall/internal/report"
-	"github.com/squall/squall/internal/suggest"
+	"github.com/squall/squall/internal/text/suggest"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/scenarios/catalog"

@@ -5,7 +5,7 @@ package field_test
 import (
 	"testing"
 
-	"github.com/squall/squall/internal/fieldbench"
+	"github.com/squall/squall/internal/testkit/fieldbench"
 )
 
 // This measures Squall itself on real operators. Your own suite needs nothing like it.

@@ -3,7 +3,7 @@ package aim
 import (
 	"slices"
 
-	"github.com/squall/squall/internal/fields"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/sim/trace"
 )
 

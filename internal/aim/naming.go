@@ -9,9 +9,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/squall/squall/internal/fields"
-	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/internal/history"
+	"github.com/squall/squall/internal/history/fields"
+	"github.com/squall/squall/internal/text/glob"
 	"github.com/squall/squall/sim/trace"
 )
 

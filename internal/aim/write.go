@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/squall/squall/internal/fields"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/sim/trace"
 )
 

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/squall/squall/internal/fields"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/sim/trace"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/squall/squall/internal/suggest"
+	"github.com/squall/squall/internal/text/suggest"
 )
 
 // Decode fills a struct from a node. An unknown key or a value of the wrong shape

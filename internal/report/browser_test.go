@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/internal/atomicfile"
-	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/internal/testkit/tracetest"
 	"github.com/squall/squall/sim/trace"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/squall/squall/internal/redact"
+	"github.com/squall/squall/internal/text/redact"
 )
 
 type soakView struct {

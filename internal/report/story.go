@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/squall/squall/internal/stack"
+	"github.com/squall/squall/internal/text/stack"
 	"github.com/squall/squall/sim/trace"
 )
 

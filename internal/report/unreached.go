@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/text/words"
 )
 
 // Unreached is what no run of a soak got to.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/text/words"
 	"github.com/squall/squall/internal/worker"
 )
 

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/squall/squall/internal/fields"
+	"github.com/squall/squall/internal/history/fields"
 )
 
 // Company returns what a sample needs beside it, with the sample itself, in the order of

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/squall/squall/internal/mirror"
+	"github.com/squall/squall/internal/testkit/mirror"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/properties/gopters"
 	"github.com/squall/squall/scenarios"

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/squall/squall/internal/suggest"
+	"github.com/squall/squall/internal/text/suggest"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/scenarios/catalog/internal/patterns"

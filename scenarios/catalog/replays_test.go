@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/squall/squall/internal/replaytest"
+	"github.com/squall/squall/internal/testkit/replaytest"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios/catalog"
 )

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/squall/squall/internal/redact"
+	"github.com/squall/squall/internal/text/redact"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/squall/squall/internal/glob"
+	"github.com/squall/squall/internal/text/glob"
 )
 
 // Match selects requests, watches or objects by meaning, so that it still

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/squall/squall/internal/redact"
+	"github.com/squall/squall/internal/text/redact"
 )
 
 // Redacted returns the trace without the values of its Secrets, and a function that

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/squall/squall/internal/glob"
+	"github.com/squall/squall/internal/text/glob"
 )
 
 func covers(pattern, path string) bool {

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/judge/outcome"
 	"github.com/squall/squall/sim/trace"

@@ -8,7 +8,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/internal/testkit/tracetest"
 	"github.com/squall/squall/sim/trace"
 )
 

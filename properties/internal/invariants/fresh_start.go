@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/squall/squall/internal/fields"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/internal/samples"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/scenarios"

@@ -3,8 +3,8 @@ package invariants
 import (
 	"slices"
 
-	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/internal/snapshot"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/scenarios"

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/squall/squall/internal/levers"
-	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/internal/testkit/tracetest"
 )
 
 func TestTugOfWar(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/squall/squall/internal/history"
-	"github.com/squall/squall/internal/stack"
+	"github.com/squall/squall/internal/text/stack"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim/trace"
 )

@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	coordinationv1 "k8s.io/api/coordination/v1"
 
-	"github.com/squall/squall/internal/stack"
-	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/internal/testkit/tracetest"
+	"github.com/squall/squall/internal/text/stack"
 	"github.com/squall/squall/sim/trace"
 )
 

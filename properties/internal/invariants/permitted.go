@@ -7,7 +7,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/squall/squall/internal/history"
-	"github.com/squall/squall/internal/rbac"
+	"github.com/squall/squall/internal/policy/rbac"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim/trace"
 )

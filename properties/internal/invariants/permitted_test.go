@@ -6,8 +6,8 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/squall/squall/internal/rbac"
-	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/internal/policy/rbac"
+	"github.com/squall/squall/internal/testkit/tracetest"
 	"github.com/squall/squall/sim/trace"
 )
 

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/squall/squall/internal/history"
-	"github.com/squall/squall/internal/netpol"
+	"github.com/squall/squall/internal/policy/netpol"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim/trace"
 )

@@ -6,9 +6,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/history/fields"
+	"github.com/squall/squall/internal/text/words"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/judge/outcome"
 	"github.com/squall/squall/sim/trace"

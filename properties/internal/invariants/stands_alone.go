@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/squall/squall/faults"
-	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/judge/outcome"
 	"github.com/squall/squall/scenarios"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/internal/history"
-	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/internal/testkit/tracetest"
 )
 
 func TestToleratesSidecars(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/squall/squall/internal/glob"
+	"github.com/squall/squall/internal/text/glob"
 )
 
 // roughly rounds a duration for a message.

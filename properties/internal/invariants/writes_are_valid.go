@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/squall/squall/internal/history"
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/text/words"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/sim/trace"
 )

@@ -3,8 +3,8 @@ package judge
 import (
 	"slices"
 
-	"github.com/squall/squall/internal/glob"
 	"github.com/squall/squall/internal/history"
+	"github.com/squall/squall/internal/text/glob"
 	"github.com/squall/squall/properties/internal/judge/outcome"
 	"github.com/squall/squall/sim/trace"
 )

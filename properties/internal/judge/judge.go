@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/squall/squall/internal/blame"
 	"github.com/squall/squall/internal/history"
+	"github.com/squall/squall/internal/history/blame"
 	"github.com/squall/squall/sim/trace"
 )
 

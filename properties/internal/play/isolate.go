@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/squall/squall/internal/history"
-	"github.com/squall/squall/internal/redact"
+	"github.com/squall/squall/internal/text/redact"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/judge/outcome"
 	"github.com/squall/squall/scenarios"

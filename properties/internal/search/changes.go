@@ -11,10 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/squall/squall/faults"
-	"github.com/squall/squall/internal/fields"
-	"github.com/squall/squall/internal/glob"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/internal/samples"
 	"github.com/squall/squall/internal/samples/edits"
+	"github.com/squall/squall/internal/text/glob"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/sim/trace"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/squall/squall/internal/report"
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/text/words"
 	"github.com/squall/squall/internal/worker"
 	"github.com/squall/squall/properties/internal/search"
 )

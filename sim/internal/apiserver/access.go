@@ -13,7 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/squall/squall/internal/rbac"
+	"github.com/squall/squall/internal/policy/rbac"
 	"github.com/squall/squall/sim/trace"
 )
 

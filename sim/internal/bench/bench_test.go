@@ -18,7 +18,7 @@ import (
 
 	"github.com/squall/squall/internal/atomicfile"
 	"github.com/squall/squall/internal/exact"
-	"github.com/squall/squall/internal/mirror"
+	"github.com/squall/squall/internal/testkit/mirror"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/scenarios/catalog"

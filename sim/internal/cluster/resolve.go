@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/squall/squall/internal/netpol"
+	"github.com/squall/squall/internal/policy/netpol"
 )
 
 // maxAliases bounds a chain of ExternalName Services.

@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"github.com/squall/squall/internal/netpol"
+	"github.com/squall/squall/internal/policy/netpol"
 	"github.com/squall/squall/sim/internal/pipe"
 	"github.com/squall/squall/sim/trace"
 )

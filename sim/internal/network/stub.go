@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/squall/squall/internal/glob"
+	"github.com/squall/squall/internal/text/glob"
 	"github.com/squall/squall/sim/internal/pipe"
 	"github.com/squall/squall/sim/trace"
 )

@@ -14,7 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/squall/squall/internal/fields"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/sim/trace"
 )
 

@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/squall/squall/internal/blame"
+	"github.com/squall/squall/internal/history/blame"
 	"github.com/squall/squall/internal/levers"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"

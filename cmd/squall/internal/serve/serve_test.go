@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/squall/squall/internal/shell"
+	"github.com/squall/squall/internal/text/shell"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/sim/trace"
 )

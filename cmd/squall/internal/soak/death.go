@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/squall/squall/internal/redact"
-	"github.com/squall/squall/internal/stack"
+	"github.com/squall/squall/internal/text/redact"
+	"github.com/squall/squall/internal/text/stack"
 	"github.com/squall/squall/internal/worker"
 )
 

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/squall/squall/internal/report"
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/text/words"
 )
 
 const (

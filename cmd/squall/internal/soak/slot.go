@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/squall/squall/internal/shrink"
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/text/words"
 	"github.com/squall/squall/internal/worker"
 	"github.com/squall/squall/scenarios"
 )

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/squall/squall/faults"
-	"github.com/squall/squall/internal/mirror"
+	"github.com/squall/squall/internal/testkit/mirror"
 	"github.com/squall/squall/internal/worker"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios"

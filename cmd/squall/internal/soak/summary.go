@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/squall/squall/internal/redact"
 	"github.com/squall/squall/internal/report"
-	"github.com/squall/squall/internal/shell"
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/text/redact"
+	"github.com/squall/squall/internal/text/shell"
+	"github.com/squall/squall/internal/text/words"
 )
 
 // mostShown bounds each list in the text, except that findings are all told.

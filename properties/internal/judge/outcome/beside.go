@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/sim/trace"
 )
 

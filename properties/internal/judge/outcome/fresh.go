@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
+	"github.com/squall/squall/internal/history/fields"
 )
 
 // FromFresh returns how an edited subject differs from one that was created with its last

@@ -6,8 +6,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
+	"github.com/squall/squall/internal/history/fields"
 )
 
 // racedWithCleanUp reports whether a surplus or a lack of Jobs is down to timing. An owner that

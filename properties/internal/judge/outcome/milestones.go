@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/history/fields"
+	"github.com/squall/squall/internal/text/words"
 	"github.com/squall/squall/sim/trace"
 )
 

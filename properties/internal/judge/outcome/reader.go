@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/squall/squall/internal/fields"
-	"github.com/squall/squall/internal/glob"
+	"github.com/squall/squall/internal/history/fields"
+	"github.com/squall/squall/internal/text/glob"
 	"github.com/squall/squall/sim/trace"
 )
 

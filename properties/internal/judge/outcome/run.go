@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/squall/squall/internal/fields"
 	"github.com/squall/squall/internal/history"
+	"github.com/squall/squall/internal/history/fields"
 	"github.com/squall/squall/sim/trace"
 )
 

@@ -1,7 +1,7 @@
 package invariants
 
 import (
-	"github.com/squall/squall/internal/words"
+	"github.com/squall/squall/internal/text/words"
 	"github.com/squall/squall/properties"
 	"github.com/squall/squall/scenarios/catalog/internal/spark/programs/facts"
 )

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/internal/testkit/tracetest"
 	"github.com/squall/squall/operator"
 	"github.com/squall/squall/operator/api"
 	"github.com/squall/squall/sim/trace"

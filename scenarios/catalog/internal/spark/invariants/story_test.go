@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/squall/squall/internal/tracetest"
+	"github.com/squall/squall/internal/testkit/tracetest"
 	"github.com/squall/squall/operator"
 	"github.com/squall/squall/operator/api"
 	"github.com/squall/squall/properties"

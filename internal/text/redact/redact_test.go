@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/squall/squall/internal/redact"
+	"github.com/squall/squall/internal/text/redact"
 )
 
 func TestTextFindsEachSpelling(t *testing.T) {
