@@ -70,7 +70,8 @@ func TestExecIsAnsweredForAnImage(t *testing.T) {
 		for _, protocol := range []string{"SPDY", "WebSocket"} {
 			t.Run(name+" "+protocol, func(t *testing.T) {
 				var results []string
-				record := withPods(t, sim.Options{Exec: map[string]func() sim.Command{"db:*": counter}}, func(ctx context.Context, p *sim.Process) {
+				options := sim.Options{Exec: map[string]func() sim.Command{"db:*": counter}}
+				record := withPods(t, options, func(ctx context.Context, p *sim.Process) {
 					for _, args := range [][]string{{"db", "ping"}, {"db", "fail"}, {"db", "refused"}, {"pending", "ping"}, {"other", "ping"}} {
 						url := clientset(p).CoreV1().RESTClient().Post().Namespace("default").Resource("pods").Name(args[0]).SubResource("exec").
 							VersionedParams(&corev1.PodExecOptions{Command: args[1:], Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec).URL()

@@ -52,7 +52,7 @@ func TestParseNamesTheCall(t *testing.T) {
 		"GET /api/v1/watch/pods":            "watch pods  map[]",
 		"GET /api/v1/namespaces/ns":         "get namespaces/ns  map[]",
 		"GET /api/v1/namespaces/ns/status":  "get namespaces/ns status map[]",
-		"GET /api/v1/namespaces/ns/secrets": "list secrets/ns  map[]",
+		"GET /api/v1/namespaces/ns/secrets": "list secrets in ns  map[]",
 	} {
 		r := f.parse(line, podYAML)
 		require.Equal(t, want, fmt.Sprintf("%s %s %s %v", r.Verb, r.Ref, r.Subresource, r.Labels))
