@@ -43,6 +43,8 @@ func (k *kind) fitting(site aim.Site) (first, later []Fault) {
 	if first, later = k.at(site); site.Again == nil {
 		return first, later
 	}
+	// A fault that starts at a request cannot also wait for the phase.
+	first = slices.DeleteFunc(first, func(f Fault) bool { return f.At != nil })
 	for i, f := range first {
 		if f.After == nil {
 			first[i] = from(*site.Again, f)

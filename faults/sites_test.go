@@ -28,4 +28,9 @@ func TestAWriteInAnotherPhaseIsAnotherSite(t *testing.T) {
 	assert.Equal(t, creates[0].Name+" again in phase=Rerun", creates[1].Name)
 	require.Len(t, creates[1].Faults, 1)
 	assert.Equal(t, &trace.Match{Resource: "widgets", Sets: "phase=Rerun"}, creates[1].Faults[0].After)
+	for _, site := range faults.Sites(b.Trace(), nil) {
+		for _, fault := range site.Faults {
+			assert.NoError(t, fault.Validate(), site.Name)
+		}
+	}
 }
