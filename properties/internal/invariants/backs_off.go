@@ -76,7 +76,7 @@ func hotLoopFails(h *history.History, loop *trace.Event) bool {
 // retryAttempts returns the tries at each of the operators' requests.
 func retryAttempts(h *history.History) [][]retryAttempt {
 	var all [][]retryAttempt
-	index := map[requestIdentity]int{}
+	index := map[history.RequestIdentity]int{}
 	news := map[string]int{} // each process's last delivery of another writer's change
 	for _, event := range h.Events {
 		if event.Call == nil || event.Type == trace.Write || event.Call.Resource == "" || history.Bookkeeping(event.Call.Ref) || !h.IsOperator(event.Process) {
@@ -91,14 +91,14 @@ func retryAttempts(h *history.History) [][]retryAttempt {
 			if history.Param(event.Call, "continue") != "" {
 				continue
 			}
-			identity := identifyRequest(event)
+			identity := history.IdentifyRequest(event)
 			i, known := index[identity]
 			if !known {
 				i, index[identity], all = len(all), len(all), append(all, nil)
 			}
 			all[i] = append(all[i], retryAttempt{request: event, prompted: known && retryPrompted(all[i][len(all[i])-1], event, news[event.Process])})
 		case trace.Response, trace.WatchEnd:
-			if i, known := index[identifyRequest(event)]; known && endsInFailure(h, event) {
+			if i, known := index[history.IdentifyRequest(event)]; known && endsInFailure(h, event) {
 				all[i][len(all[i])-1].failure = event
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/squall/squall/internal/testkit/tracetest"
@@ -44,7 +45,26 @@ func TestConverges(t *testing.T) {
 			healAndWait(b, wait)
 		}
 	}
+	// The operator learns of an edit after lag, and the worker ends after work.
+	suspended := func(lag, work time.Duration, status string, wait time.Duration) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			widget := applyWidget(b, "web")
+			pod := createWorkers(b, widget, 0, 1)[0]
+			watching := b.Watch(theOperator, trace.Ref{Group: "example.com", Resource: "widgets"})
+			edited := b.Put(trace.User, tracetest.Set(widget, "spec", "{suspend: true}"))
+			b.Wait(lag)
+			b.Deliver(watching, edited)
+			b.Wait(work - lag)
+			pod.Status.Phase = corev1.PodSucceeded
+			b.Put("kubelet", pod)
+			reportStatus(b, widget, status)
+			healAndWait(b, wait)
+		}
+	}
+	stopped := against(suspended(0, 10*time.Second, "{phase: Suspended}", time.Minute))
 	runTraceCases(t, "converges", []traceCase{
+		{name: "an edit is ignored", references: stopped, run: suspended(0, 10*time.Second, "{phase: Completed}", pastEveryDeadline), violation: "Completed, against Suspended"},
+		{name: "the work outran an edit", references: stopped, run: suspended(9*time.Second, 10*time.Second, "{phase: Completed}", pastEveryDeadline), abstention: "another point of its work"},
 		{name: "missing child", references: reference, run: servedWidget(2, ready, pastEveryDeadline), violation: "widgets/web has 2 live pods, against 3 without the faults"},
 		{name: "condition", references: reference, run: servedWidget(3, unready, pastEveryDeadline), violation: "status.conditions[Ready].status False, against True"},
 		{name: "same pod fault", references: against(servedWidget(3, ready, time.Minute, hit)), run: servedWidget(2, ready, pastEveryDeadline, hit), violation: "2 live pods"},

@@ -203,7 +203,7 @@ func (c outsideComparison) judgeMissing(model *trace.Event, certain bool, text s
 	case !c.atRest():
 		c.Abstain("an outside effect is missing, but the user changed an object while the operator was at work")
 	case slices.ContainsFunc(c.pairs, func(p outcome.Pair) bool {
-		return p.PodsDisrupted() || p.Doubt(c.pairs) != "" || p.Failed() && longestHoldUp(h) > invisibleDelay
+		return p.PodsDisrupted() || p.Doubt(c.pairs) != "" || p.Failed() && h.LongestHoldUp() > invisibleDelay
 	}):
 		c.Abstain("an outside effect is missing, but an object failed or was held back")
 	case !certain || !c.waits():

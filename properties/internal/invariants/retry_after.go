@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,23 +17,6 @@ import (
 // In real time, a reply is traced a moment after its client has read it.
 const retryHintSlack = 10 * time.Millisecond
 
-// requestIdentity is equal for a request and its resends.
-type requestIdentity struct {
-	process                     string
-	life                        int
-	verb, subresource, selector string
-	ref                         trace.Ref
-}
-
-func identifyRequest(e *trace.Event) requestIdentity {
-	call := e.Call
-	selector := history.Param(call, "labelSelector")
-	if call.Outside != nil {
-		selector = strconv.Itoa(call.Outside.Content)
-	}
-	return requestIdentity{e.Process, e.Life, call.Verb, call.Subresource, selector, call.Ref}
-}
-
 func checkRetryAfter(e *judge.Evidence) {
 	h := e.History()
 	first := slices.IndexFunc(h.All(trace.Response), carriesRetryHint)
@@ -42,13 +24,13 @@ func checkRetryAfter(e *judge.Evidence) {
 		return
 	}
 	e.Judged()
-	hints := map[requestIdentity]*trace.Event{}
+	hints := map[history.RequestIdentity]*trace.Event{}
 	for _, event := range h.Events[h.All(trace.Response)[first].Seq:] {
 		switch {
 		case event.Type == trace.Response && carriesRetryHint(event):
-			hints[identifyRequest(event)] = event
+			hints[history.IdentifyRequest(event)] = event
 		case event.Type == trace.Request && len(hints) > 0:
-			identity := identifyRequest(event)
+			identity := history.IdentifyRequest(event)
 			hint := hints[identity]
 			if hint == nil {
 				continue

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/watch"
-
 	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/properties/internal/judge"
 	"github.com/squall/squall/properties/internal/judge/outcome"
@@ -31,7 +29,7 @@ func checkSameOutcome(e *judge.Evidence) {
 		return
 	}
 	defer judgeMissingEffects(e)
-	ignored, heldUp := pathIgnorer(e.Rules.IgnoreFields), longestHoldUp(h) > invisibleDelay
+	ignored, heldUp := pathIgnorer(e.Rules.IgnoreFields), h.LongestHoldUp() > invisibleDelay
 	withinBudget := faultsWithinBudget(h, e.Rules.FaultBudget)
 	for _, pair := range pairs {
 		e.Judged()
@@ -69,45 +67,6 @@ func faultsWithinBudget(h *history.History, budget int) bool {
 		}
 	}
 	return true
-}
-
-// longestHoldUp is the longest that a program waited for a reply, an event, a retry,
-// or its own return from a pause or a crash.
-func longestHoldUp(h *history.History) time.Duration {
-	var longest time.Duration
-	failingSince := map[requestIdentity]time.Duration{}
-	for _, x := range h.Exchanges {
-		if x.Response == nil || x.Response.At-x.Request.At <= longest && len(failingSince) == 0 && !x.Failed() {
-			continue
-		}
-		identity := identifyRequest(x.Request)
-		since, failing := failingSince[identity]
-		if !failing {
-			since = x.Request.At
-		}
-		longest = max(longest, x.Response.At+x.Response.Reply.RetryAfter-since)
-		if delete(failingSince, identity); x.Failed() {
-			failingSince[identity] = since
-		}
-	}
-	for _, delivery := range h.All(trace.Delivery) {
-		write, opened := h.WriteOf(delivery.Change.Version), h.Sent(delivery)
-		if write != nil && delivery.Change.Type != watch.Bookmark {
-			longest = max(longest, delivery.At-max(write.At, opened.At))
-		}
-	}
-	away := map[string]time.Duration{}
-	for _, event := range h.All(trace.Process) {
-		since, wasAway := away[event.Process]
-		delete(away, event.Process)
-		switch {
-		case event.Name != trace.ProcessStarted && event.Name != trace.ProcessResumed:
-			away[event.Process] = event.At
-		case wasAway && h.IsOperator(event.Process):
-			longest = max(longest, event.At-since)
-		}
-	}
-	return longest
 }
 
 // judgeRepeatedWork finds a child that was deleted and made again on the way to the

@@ -56,7 +56,7 @@ func (p *plan) generated(sample *samples.Sample) (runs []*planned) {
 	// These are few, and come among the first edits.
 	var once []*planned
 	for _, edit := range edits.Immutable(sample.Object, sample.Schema, options) {
-		if created, ok := p.createdWith(s, edit.Patch); ok && p.isNew(fmt.Sprint(sample.Object.GroupVersionKind(), edit.Path, edit.What)) {
+		if created, ok := p.createdWith(s, edit.Patch); ok && p.isNew(fmt.Sprint(sample.Object.GroupVersionKind(), edit.Path, edit.What, edit.Patch)) {
 			run := fixed(created)
 			run.field, once, p.last = edit.Path, append(once, run), append(p.last, run)
 			once = append(once, p.withFailingPod(created, edit.Path)...)

@@ -195,56 +195,6 @@ func (s Side) census(seq int) map[string]int {
 	return counts
 }
 
-// InStep reports whether each edit found the same children in every run, and each
-// spec stood for long enough to be seen. If not, an operator that reads part of the
-// spec only once, or that never saw one version of it, has rightly built something else.
-func (p Pair) InStep() bool {
-	edits := p.Edits()
-	if p.MayHaveMissedAnEdit() || slices.ContainsFunc(p.References, Side.MayHaveMissedAnEdit) {
-		return false
-	}
-	for _, r := range p.References {
-		if !slices.EqualFunc(edits, r.Edits(), func(here, there *trace.Event) bool {
-			counts := p.census(here.Seq)
-			return len(counts) > 0 && maps.Equal(counts, r.census(there.Seq))
-		}) {
-			return false
-		}
-	}
-	return true
-}
-
-// MayHaveMissedAnEdit reports whether an edit was overwritten before the operator
-// had surely acted on it.
-func (s Side) MayHaveMissedAnEdit() bool {
-	edits := s.Edits()
-	for i, edit := range edits {
-		next := slices.IndexFunc(edits[i+1:], func(later *trace.Event) bool { return later.Change.UID == edit.Change.UID })
-		if next >= 0 && !s.Run.ActedOn(edit, edits[i+1+next]) {
-			return true
-		}
-	}
-	return false
-}
-
-// specActedOn is how long an operator must have had a spec, undisturbed, to have acted on it.
-const specActedOn = 2 * time.Second
-
-// ActedOn reports whether operators had the time to act on a write before a later event.
-func (r *Run) ActedOn(write, later *trace.Event) bool {
-	if later.At-write.At < specActedOn {
-		return false
-	}
-	hindered := slices.ContainsFunc(r.All(trace.Fault), func(fault *trace.Event) bool { return fault.Seq < later.Seq && history.Invisible(fault) })
-	if !hindered {
-		return true
-	}
-	rested := slices.ContainsFunc(r.All(trace.Settled), func(rest *trace.Event) bool { return rest.Seq > write.Seq && rest.Seq < later.Seq })
-	return rested && slices.ContainsFunc(r.Sightings(r.ByUID(write.Change.UID)), func(seen history.Sighting) bool {
-		return seen.Revision >= write.Change.Revision && seen.At+specActedOn <= later.At
-	})
-}
-
 // Obstructed reports whether something that is not the operator's holds the
 // subject back: a full cluster or another writer's finalizer.
 func (s Side) Obstructed() bool {
