@@ -11,8 +11,8 @@ git archive $release | tar -x -C "$old"
 # The same suites and the same measuring code, on the same libraries.
 rm -rf "$old/examples"
 cp -R examples "$old"
-mkdir -p "$old/internal/testkit"
-cp -R internal/testkit/fieldbench "$old/internal/testkit"
+rm "$old/examples/field/jobset_test.go" # it needs Deploy
+cp -R internal/testkit "$old/internal"
 
 measure() {
 	root=$1 side=$2

@@ -6,9 +6,23 @@ import (
 	"testing"
 
 	"github.com/squall/squall/internal/testkit/fieldbench"
+	"github.com/squall/squall/properties"
+	"github.com/squall/squall/scenarios"
+	"github.com/squall/squall/sim"
 )
 
 // This measures Squall itself on real operators. Your own suite needs nothing like it.
+
+// jobSetSuite does without Deploy, which the first release lacks.
+func jobSetSuite(t *testing.T) properties.Suite {
+	const module = "sigs.k8s.io/jobset"
+	return properties.Suite{
+		CRDs:     shipped(t, module, "config/components/crd/bases"),
+		Workload: scenarios.Manifests("testdata/jobset.yaml"),
+		Operator: jobSetOperator(t),
+		World:    sim.Options{Install: shipped(t, module, "config/components/webhook/manifests.yaml")},
+	}
+}
 
 func TestBenchJobSet(t *testing.T) {
 	fieldbench.Measure(t, jobSetSuite,

@@ -181,8 +181,11 @@ func TestAWorkerThatCannotGoOnLeavesAnInconclusiveRun(t *testing.T) {
 			assert.Equal(t, report.Inconclusive, s.Verdict)
 			require.Len(t, s.InconclusiveRuns, 1, s.String())
 			assert.Contains(t, s.InconclusiveRuns[0].Message, want)
-			// The first run of a plan is one world, which has none to share with.
-			assert.Equal(t, []int{2, map[string]int{"hoards": 2, "shares": 1}[subject]}, []int{s.Runs, s.Inconclusive})
+			inconclusive := 2
+			if subject == "shares" && !exact.Enabled() {
+				inconclusive = 1 // The first run is one world, with none to share with, unless it is played twice.
+			}
+			assert.Equal(t, []int{2, inconclusive}, []int{s.Runs, s.Inconclusive})
 			assert.FileExists(t, s.InconclusiveRuns[0].File)
 		})
 	}
