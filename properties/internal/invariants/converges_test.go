@@ -62,7 +62,24 @@ func TestConverges(t *testing.T) {
 		}
 	}
 	stopped := against(suspended(0, 10*time.Second, "{phase: Suspended}", time.Minute))
+	const started, complete = `{type: Started, status: "True"}`, `{type: Complete, status: "True"}`
+	// The status has one list of conditions while the worker runs, and another once that is in the given phase.
+	stages := func(during string, phase corev1.PodPhase, after string, wait time.Duration) func(*tracetest.Builder) {
+		return servedWidget(0, "{}", wait, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			pod := createWorkers(b, widget, 0, 1)[0]
+			reportStatus(b, widget, "{conditions: ["+during+"]}")
+			pod.Status.Phase = phase
+			b.Put("kubelet", pod)
+			reportStatus(b, widget, "{conditions: ["+after+"]}")
+		})
+	}
+	staged := func(phase corev1.PodPhase) []func(*tracetest.Builder) {
+		return against(stages(started, phase, started+", "+complete, time.Minute))
+	}
 	runTraceCases(t, "converges", []traceCase{
+		{name: "a stage is passed over", references: staged(corev1.PodSucceeded), run: stages("", corev1.PodSucceeded, complete, pastEveryDeadline)},
+		{name: "the end is not reached", references: staged(corev1.PodSucceeded), run: stages(started, corev1.PodSucceeded, started, pastEveryDeadline), violation: "[Complete].status unset"},
+		{name: "a service lacks a condition", references: staged(corev1.PodRunning), run: stages("", corev1.PodRunning, complete, pastEveryDeadline), violation: "[Started].status unset"},
 		{name: "an edit is ignored", references: stopped, run: suspended(0, 10*time.Second, "{phase: Completed}", pastEveryDeadline), violation: "Completed, against Suspended"},
 		{name: "the work outran an edit", references: stopped, run: suspended(9*time.Second, 10*time.Second, "{phase: Completed}", pastEveryDeadline), abstention: "another point of its work"},
 		{name: "missing child", references: reference, run: servedWidget(2, ready, pastEveryDeadline), violation: "widgets/web has 2 live pods, against 3 without the faults"},

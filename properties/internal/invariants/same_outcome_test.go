@@ -135,3 +135,19 @@ func TestTwoPhasesInWhichToStickAreTwoBugs(t *testing.T) {
 	assert.NotEqual(t, causeOf("Pending", "Failed"), causeOf("Updating", "Failed"))
 	assert.Equal(t, causeOf("Pending", "Failing", "Failed"), causeOf("Pending", "Failed"))
 }
+
+func TestAWriteThatIsGivenUpIsOneBug(t *testing.T) {
+	causeOf := func(missing string, retried bool) string {
+		reference := servedWidget(2, "{conditions: [{type: "+missing+`, status: "True"}]}`, time.Minute)
+		run := servedWidget(2, "{}", pastEveryDeadline, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			call := trace.Call{Verb: "update", Ref: tracetest.RefOf(widget), Subresource: "status", Function: "report"}
+			if b.Call(call, trace.Reply{Code: 500, Fault: "server-error"}); retried {
+				b.Call(call, trace.Reply{Code: 200})
+			}
+		})
+		return judge.Check(everything, runsOf(run, judge.WithoutFaults, reference)).Violations[0].Cause
+	}
+	assert.Equal(t, "report gives up on widgets/status", causeOf("Ready", false))
+	assert.Equal(t, "report gives up on widgets/status", causeOf("Scaled", false))
+	assert.NotEqual(t, causeOf("Ready", true), causeOf("Scaled", true))
+}

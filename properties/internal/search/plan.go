@@ -22,9 +22,13 @@ const (
 	tiers
 )
 
-// turns interleaves the tiers, so that any first part of the plan is a fair sample. Their
-// shares are about those of a typical plan, but the first tier's runs come early: they find the sites.
-var turns = []int{workloads, sites, sites, windows, workloads, sites, changes, sites, sites, changes}
+// The tiers take turns, so that any first part of the plan is a fair sample.
+var (
+	// openingTurns favour the first tier for as long as it finds the sites and windows of the others.
+	openingTurns = []int{workloads, sites, workloads, windows, workloads, sites, workloads, changes}
+	// laterTurns have about the shares of a typical plan.
+	laterTurns = []int{workloads, sites, sites, windows, workloads, sites, changes, sites, sites, changes}
+)
 
 // planned is one run of the plan.
 type planned struct {
@@ -121,6 +125,10 @@ func (p *plan) advance(t *testing.T) (bool, error) {
 				return false, err
 			}
 		}
+	}
+	turns := laterTurns
+	if p.surveys.taken < p.surveys.size() {
+		turns = openingTurns
 	}
 	for i := range turns {
 		if q := p.next(turns[(len(p.runs)+i)%len(turns)]); q != nil {

@@ -163,7 +163,10 @@ func (w *windower) atCreates(a action) {
 // lostChildren hides a new child from its operator, which meanwhile is woken, is not told
 // that the create worked, or loses the child.
 func (w *windower) lostChildren() {
-	for _, site := range w.creates() {
+	// A child with a generated name comes first, since the server cannot refuse a second of those.
+	generated := func(site aim.Site) bool { return site.Write.Object.GetGenerateName() != "" }
+	fixedNames := slices.DeleteFunc(w.creates(), generated)
+	for _, site := range append(slices.DeleteFunc(w.creates(), func(site aim.Site) bool { return !generated(site) }), fixedNames...) {
 		if site.Watch == nil {
 			continue
 		}

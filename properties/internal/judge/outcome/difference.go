@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -83,7 +82,25 @@ func (p Pair) lasting(all []Pair, at func(seq int) *Difference) (*Difference, st
 	if slices.ContainsFunc(p.rests(), func(seq int) bool { return at(seq) == nil }) {
 		return nil, "the run went on changing for longer than the reference was watched"
 	}
+	// Whatever is missing for want of that write, the bug is the same.
+	if write := p.abandoned(); write != nil {
+		d.Cause = history.Caller(write) + " gives up on " + history.Addressed(write)
+	}
 	return d, ""
+}
+
+// abandoned returns the operator's last write for the subject, if a fault failed it.
+func (s Side) abandoned() *trace.Call {
+	for _, x := range slices.Backward(s.Run.Exchanges) {
+		if !x.Mutates() || history.Bookkeeping(x.Ref) || !s.Run.IsOperator(x.Request.Process) || s.Run.Guess(x.Ref, x.Labels, x.Request.Seq) != s.Subject {
+			continue
+		}
+		if x.Failed() && x.Response.Reply.Fault != "" && history.Caller(x.Call) != "" {
+			return x.Call
+		}
+		break
+	}
+	return nil
 }
 
 // Doubt returns why the subject may differ from its references through no fault of the operator, or "".
@@ -216,86 +233,6 @@ func (p Pair) existence(seq int) *Difference {
 	return &Difference{p.Subject.Resource + " existence", p.Subject.Ref.String() + " " + text, p.Subject.LastWrite()}
 }
 
-// progress compares phases and conditions.
-func (p Pair) progress(seq int) *Difference {
-	want := p.agreed(finalStatus)
-	return p.status(seq, func(path string) bool { return !fields.IsState(path, want[path]) })
-}
-
-func (p Pair) status(seq int, ignored func(string) bool) *Difference {
-	state := p.Subject.At(seq)
-	if state == nil {
-		return nil
-	}
-	got, want := fields.Of(state, "status"), p.agreed(finalStatus)
-	for _, path := range want.Paths() {
-		if got[path] != want[path] && !ignored(path) && statusMatters(path, got[path], want[path]) {
-			d := differs(p.Subject, path, got[path], want[path])
-			// To be stuck in one phase and in another are two bugs.
-			if _, isCondition := fields.Condition(path); !isCondition && fields.IsState(path, got[path]) {
-				d.Cause += "=" + got[path]
-			}
-			return d
-		}
-	}
-	return nil
-}
-
-// statusMatters leaves out what a status may rightly record of the road taken.
-func statusMatters(path, got, want string) bool {
-	_, isCondition := fields.Condition(path)
-	_, notNumber := strconv.Atoi(want)
-	switch {
-	case fields.IsPast(path) || strings.Contains(path, "[#"):
-		return false
-	case isCondition:
-		return got != "" || want == "True"
-	case strings.Contains(path, "onditions[") || isIncidental(path, want):
-		return false
-	case got == "":
-		// Deeper down, a key may be the name of a child.
-		shallow := strings.Count(path, ".") <= 2 && !strings.Contains(path, "[") && !fields.HasDigit(path)
-		return shallow && want != "0" && want != "false"
-	case notNumber == nil:
-		return fields.ContainsAny(fields.Leaf(path), "replica", "ready", "available", "size", "member", "worker", "active", "running", "succeeded")
-	default:
-		return fields.IsState(path, want) || want == "true" || want == "false"
-	}
-}
-
-func isIncidental(path, value string) bool {
-	return fields.IsTimestamp(value) || fields.ContainsAny(fields.Leaf(path), "time", "message", "reason", "generation", "retr", "attempt", "restart")
-}
-
-// failure finds a failure that the references do not have. One in the subject's
-// history counts only if it took the place of a state that they reached.
-func (p Pair) failure(seq int, ignored func(string) bool) *Difference {
-	got, want := fields.StatusOf(p.Subject.At(seq)), fields.Status(p.agreed(finalStatus))
-	reached, missed := got.States(), false
-	for state := range want.States() {
-		missed = missed || !reached[state] && fields.ContainsAny(state, "succe", "complete", "finished")
-	}
-	for _, path := range p.reader.failures(p.Subject.Ref, got).Paths() {
-		if (got.Failing(path) || p.reader.stated != nil) && (missed || !fields.IsPast(path)) && !ignored(path) {
-			d := differs(p.Subject, path, got[path], want[path])
-			d.Cause = strings.TrimSpace(p.Subject.Resource + " failed " + p.lastSoundPhase())
-			return d
-		}
-	}
-	return nil
-}
-
-// lastSoundPhase tells one way to fail from another. It is "" for an object that failed at once.
-func (s Side) lastSoundPhase() (phase string) {
-	for _, write := range s.Subject.Writes {
-		if s.reader.Failed(s.Subject.Ref, write.Change.Object) {
-			break
-		}
-		phase = fields.Phase(write.Change.Object)
-	}
-	return phase
-}
-
 // count finds a resource with fewer children than in every reference or, if surplus is set, more.
 func (p Pair) count(seq int, surplus bool) *Difference {
 	got := p.census(seq)
@@ -311,17 +248,6 @@ func (p Pair) count(seq int, surplus bool) *Difference {
 		if !varies && (got[resource] < want || surplus && got[resource] > want) && !p.racedWithCleanUp(resource, got[resource]-want) {
 			text := fmt.Sprintf("%s has %d live %s, against %d", p.Subject.Ref, got[resource], resource, want)
 			return &Difference{p.Subject.Resource + " " + resource, text, p.lastChange()}
-		}
-	}
-	return nil
-}
-
-// missingStamp finds a time, such as that of completion, that every reference's status has and this one lacks.
-func (p Pair) missingStamp(seq int, ignored func(string) bool) *Difference {
-	got, want := fields.Of(p.Subject.At(seq), "status"), p.always(finalStatus)
-	for _, path := range want.Paths() {
-		if got[path] == "" && fields.IsTimestamp(want[path]) && strings.Count(path, ".") == 1 && !fields.IsPast(path) && !ignored(path) {
-			return differs(p.Subject, path, "", "a time")
 		}
 	}
 	return nil

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/sim/trace"
 )
@@ -34,14 +32,8 @@ func (p Pair) InStep() bool {
 // operator from acting on that edit. A job that is suspended too late has rightly completed.
 func (s Side) outran(edit *trace.Event) bool {
 	return slices.ContainsFunc(s.Family(), func(o *history.Object) bool {
-		end := slices.IndexFunc(o.Writes, func(write *trace.Event) bool {
-			pod, isPod := write.Change.Object.(*corev1.Pod)
-			return isPod && (pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed)
-		})
-		if end < 0 || o.Created().Seq > edit.Seq || o.Writes[end].Seq < edit.Seq || o.Doomed != nil && o.Doomed.Seq <= o.Writes[end].Seq {
-			return false
-		}
-		return s.Run.keptFrom(edit, o.Writes[end])
+		end := podEnd(o)
+		return end != nil && o.Created().Seq < edit.Seq && edit.Seq < end.Seq && s.Run.keptFrom(edit, end)
 	})
 }
 

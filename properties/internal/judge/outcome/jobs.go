@@ -8,6 +8,7 @@ import (
 
 	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/internal/history/fields"
+	"github.com/squall/squall/sim/trace"
 )
 
 // racedWithCleanUp reports whether a surplus or a lack of Jobs is down to timing. An owner that
@@ -46,4 +47,32 @@ func jobEnded(o *history.Object, seq int) bool {
 	return ok && slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
 		return c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed)
 	})
+}
+
+// endOfWork returns the write by which the subject's last pod succeeded, or nil if one is still at work.
+func (s Side) endOfWork() (last *trace.Event) {
+	for _, o := range s.Family() {
+		pod, isPod := o.Latest().(*corev1.Pod)
+		switch end := podEnd(o); {
+		case isPod && end == nil && o.Gone == nil:
+			return nil
+		case end != nil && pod.Status.Phase == corev1.PodSucceeded && (last == nil || end.Seq > last.Seq):
+			last = end
+		}
+	}
+	return last
+}
+
+// podEnd returns the write by which a pod ended of its own accord, or nil.
+func podEnd(o *history.Object) *trace.Event {
+	for _, write := range o.Writes {
+		pod, isPod := write.Change.Object.(*corev1.Pod)
+		if !isPod || write == o.Doomed {
+			break
+		}
+		if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+			return write
+		}
+	}
+	return nil
 }
