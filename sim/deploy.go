@@ -16,6 +16,7 @@ import (
 	"github.com/squall/squall/internal/manifest"
 	"github.com/squall/squall/sim/internal/ambient"
 	"github.com/squall/squall/sim/internal/deploy"
+	"github.com/squall/squall/sim/trace"
 )
 
 // accountFolder is where a pod finds its service account.
@@ -157,9 +158,26 @@ func (p *Process) prepareSetting() {
 		w.unmodelled(fmt.Sprintf("the volumes of %s: %v", p.group, err))
 	}
 	if !exact.Enabled() {
-		s.Redirect(s.paths)
+		for _, path := range s.Redirect(s.paths) {
+			w.note(fmt.Sprintf("%s cannot see its volume at %s on the stock runtime; if it needs that, use `squall test`", p.group, path))
+		}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.setting = s
+}
+
+// refreshMounts shows a change to a ConfigMap or a Secret to the operators that mount it.
+func (w *World) refreshMounts(changed trace.Ref) {
+	for _, p := range w.roster.live {
+		if p.deployment == nil || p.deployment.Namespace != changed.Namespace || p.setting == nil {
+			continue
+		}
+		w.after(0, func() { // once the server has finished this write
+			later, _ := p.deployment.Resolve(p.name, w.server.Get)
+			if err := p.setting.Refresh(later, p.setting.paths); err != nil {
+				w.unmodelled(fmt.Sprintf("the volumes of %s: %v", p.group, err))
+			}
+		})
+	}
 }

@@ -14,9 +14,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/squall/squall/internal/exact"
 	"github.com/squall/squall/internal/policy/rbac"
@@ -159,4 +164,46 @@ func TestABadDeployNamesItsCause(t *testing.T) {
 		_, err := sim.Run(t, options, func(t *testing.T, _ *sim.World) { t.Error("the body ran") })
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAMountedSecretFollowsTheCluster(t *testing.T) {
+	const volumes = `args: [/certs/tls.crt], volumeMounts: [{name: v, mountPath: /certs}, {name: v, mountPath: /other}]}], volumes: [{name: v, secret: {secretName: certs}}]`
+	main := func() {
+		for range 3 {
+			content, _ := os.ReadFile(os.Args[1])
+			sim.Current().Fact("run", "as", string(content))
+			time.Sleep(10 * time.Second)
+		}
+		<-setUpSignals().Done()
+	}
+	folder := folderOf(t, map[string]string{"a.yaml": strings.Replace(deployment("a", 1), "args: [a]}]", volumes, 1)})
+	record := sim.Test(t, sim.Options{Deploy: []string{folder}, Operators: []sim.Operator{{Program: sim.Main(main)}}}, func(t *testing.T, w *sim.World) {
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "certs"}, StringData: map[string]string{"tls.crt": "new"}}
+		w.Advance(5 * time.Second)
+		require.NoError(t, w.Client().Create(t.Context(), secret))
+		w.Advance(10 * time.Second)
+		require.NoError(t, w.Client().Delete(t.Context(), secret))
+		w.Advance(10 * time.Second)
+	})
+	assert.Equal(t, []string{"operator as ", "operator as new", "operator as "}, startedAs(record))
+	unseen := slices.DeleteFunc(slices.Collect(record.Of(trace.Note)), func(note *trace.Event) bool { return !strings.Contains(note.Message, "cannot see") })
+	if exact.Enabled() {
+		assert.Empty(t, unseen)
+	} else if assert.Len(t, unseen, 1) {
+		assert.Contains(t, unseen[0].Message, "/other")
+	}
+}
+
+func TestAnUnmanagedControllerStartsInEachReplica(t *testing.T) {
+	program := sim.Manager(scheme.Scheme, func(mgr manager.Manager) error {
+		idle := reconcile.Func(func(context.Context, reconcile.Request) (reconcile.Result, error) { return reconcile.Result{}, nil })
+		unmanaged, err := controller.NewUnmanaged("rotator", controller.Options{Reconciler: idle})
+		if err != nil {
+			return err
+		}
+		sim.Current().Fact("run", "as", "rotator")
+		return mgr.Add(unmanaged)
+	})
+	record := run(t, sim.Options{Operators: []sim.Operator{{Program: program, Replicas: 2}}}, time.Second)
+	assert.ElementsMatch(t, []string{"operator-1 as rotator", "operator-2 as rotator"}, startedAs(record))
 }

@@ -168,4 +168,7 @@ func (w *World) onWrite(actor string, change *trace.Change) {
 	w.network.Learn(change.Object)
 	w.outside.Learn(change.Object)
 	w.cluster.Observe(actor, change)
+	if change.Resource == "secrets" || change.Resource == "configmaps" {
+		w.refreshMounts(change.Ref)
+	}
 }

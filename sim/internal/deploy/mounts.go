@@ -1,9 +1,13 @@
 package deploy
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -22,6 +26,21 @@ func (c Container) Mount(folder string) (Paths, error) {
 		paths[mount.Path] = filepath.Join(root, mount.SubPath)
 	}
 	return paths, nil
+}
+
+// Refresh brings the mounts up to those of a later [Deployment.Resolve], as a kubelet does for
+// ConfigMaps and Secrets. It leaves one with a subPath as it was.
+func (c Container) Refresh(later Container, paths Paths) error {
+	for i, mount := range later.Mounts {
+		if mount.SubPath != "" || maps.EqualFunc(mount.Files, c.Mounts[i].Files, bytes.Equal) {
+			continue
+		}
+		c.Mounts[i] = mount
+		if err := errors.Join(os.RemoveAll(paths[mount.Path]), mount.write(paths[mount.Path])); err != nil {
+			return fmt.Errorf("mount %s: %w", mount.Path, err)
+		}
+	}
+	return nil
 }
 
 func (m Mount) write(folder string) error {
@@ -58,8 +77,8 @@ func (p Paths) Real(path string) string {
 }
 
 // Redirect changes the arguments and variables that name a mounted path, for a runtime
-// that cannot redirect the files themselves.
-func (c Container) Redirect(paths Paths) {
+// that cannot redirect the files themselves. It returns the mounts that none of them names.
+func (c Container) Redirect(paths Paths) (unnamed []string) {
 	for i, arg := range c.Args[1:] {
 		value := strings.IndexByte(arg, '=') + 1
 		c.Args[i+1] = arg[:value] + paths.Real(arg[value:])
@@ -67,4 +86,11 @@ func (c Container) Redirect(paths Paths) {
 	for name, value := range c.Env {
 		c.Env[name] = paths.Real(value)
 	}
+	values := slices.AppendSeq(slices.Clone(c.Args), maps.Values(c.Env))
+	for _, mount := range c.Mounts {
+		if !slices.ContainsFunc(values, func(value string) bool { return strings.Contains(value, paths[mount.Path]) }) {
+			unnamed = append(unnamed, mount.Path)
+		}
+	}
+	return unnamed
 }

@@ -32,6 +32,11 @@ type Main interface {
 //go:linkname onlyOneSignalHandler sigs.k8s.io/controller-runtime/pkg/manager/signals.onlyOneSignalHandler
 var onlyOneSignalHandler chan struct{}
 
+// The same goes for that of k8s.io/apiserver, if main has it.
+//
+//go:linkname onlyOneServerSignalHandler k8s.io/apiserver/pkg/server.onlyOneSignalHandler
+var onlyOneServerSignalHandler chan struct{}
+
 // These hold the flags that packages define as they are initialised.
 var initialFlags, initialPFlags = flag.CommandLine, pflag.CommandLine
 
@@ -46,6 +51,7 @@ func PrepareMain(args []string, current func() Main) {
 	ambient.Swap(&pflag.CommandLine, pflags)
 	ambient.Swap(&http.DefaultServeMux, http.NewServeMux())
 	ambient.Swap(&onlyOneSignalHandler, make(chan struct{}))
+	ambient.Swap(&onlyOneServerSignalHandler, make(chan struct{}))
 	ambient.Swap(&ctrl.SetupSignalHandler, func() context.Context {
 		if main := current(); main != nil {
 			return main.AwaitStop()

@@ -44,6 +44,7 @@ func NewManager(p Process, config *rest.Config, options manager.Options) (manage
 	options.WebhookServer = &webhookServer{serve: p.ServeWebhook}
 	// Controller names are registered globally, and would collide at the second start.
 	options.Controller.SkipNameValidation = new(true)
+	forgetControllerNames()
 	options.LeaderElectionID = cmp.Or(options.LeaderElectionID, p.LeaseName)
 	options.LeaderElectionNamespace = cmp.Or(options.LeaderElectionNamespace, p.LeaseNamespace)
 	if err := electAs(p.Holder, config, &options); err != nil {
@@ -75,6 +76,7 @@ type probedManager struct {
 }
 
 func (m probedManager) Add(runnable manager.Runnable) error {
+	forgetControllerNames()
 	subject := reflect.ValueOf(runnable)
 	if controller := reflect.Indirect(subject); controller.Kind() == reflect.Struct {
 		if reconciler := controller.FieldByName("Do"); reconciler.Kind() == reflect.Interface && !reconciler.IsNil() {
