@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -205,7 +206,14 @@ func (c *check) reportInconclusive(o play.Outcome, number uint64, file string) {
 }
 
 func inconclusive(o play.Outcome) string {
-	return "inconclusive, through no fault of the operator:\n\n  " + strings.Join(o.Inconclusive, "\n  ") + "\n"
+	const mostNotes = 5
+	lines, mask := slices.Clone(o.Inconclusive), o.Trace.Mask()
+	for note := range o.Trace.Of(trace.Note) { // one of them often says what led there
+		if len(lines) < len(o.Inconclusive)+mostNotes {
+			lines = append(lines, "note: "+mask(note.Message))
+		}
+	}
+	return "inconclusive, through no fault of the operator:\n\n  " + strings.Join(lines, "\n  ") + "\n"
 }
 
 // saveUnconfirmed fails nothing, even if the file cannot be written.

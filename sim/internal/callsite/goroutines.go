@@ -16,7 +16,9 @@ type Goroutine struct {
 
 // Goroutines dumps every goroutine. It stops the world.
 func Goroutines() []Goroutine {
-	buffer := make([]byte, 1<<20)
+	// Each try walks every stack, and those that earlier runs left behind may be many.
+	const usualStack = 4 << 10
+	buffer := make([]byte, 1<<20+runtime.NumGoroutine()*usualStack)
 	size := runtime.Stack(buffer, true)
 	for size == len(buffer) {
 		buffer = make([]byte, 4*len(buffer))
