@@ -207,3 +207,18 @@ func TestAnUnmanagedControllerStartsInEachReplica(t *testing.T) {
 	record := run(t, sim.Options{Operators: []sim.Operator{{Program: program, Replicas: 2}}}, time.Second)
 	assert.ElementsMatch(t, []string{"operator-1 as rotator", "operator-2 as rotator"}, startedAs(record))
 }
+
+func TestAControllerCanBeAddedWhileTheManagerStarts(t *testing.T) {
+	program := sim.Manager(scheme.Scheme, func(mgr manager.Manager) error {
+		go func() {
+			time.Sleep(time.Microsecond) // the pods' cache is not synced by then
+			assert.NoError(t, mgr.Add(manager.RunnableFunc(func(context.Context) error {
+				sim.Current().Fact("run", "as", "late")
+				return nil
+			})))
+		}()
+		_, err := mgr.GetCache().GetInformer(context.Background(), &corev1.Pod{})
+		return err
+	})
+	assert.Equal(t, []string{"operator as late"}, startedAs(run(t, sim.Options{Operators: []sim.Operator{{Program: program}}}, time.Second)))
+}

@@ -76,7 +76,15 @@ func TestConverges(t *testing.T) {
 	staged := func(phase corev1.PodPhase) []func(*tracetest.Builder) {
 		return against(stages(started, phase, started+", "+complete, time.Minute))
 	}
+	editedTo := func(workers int) func(*tracetest.Builder, *unstructured.Unstructured) {
+		return func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			edit(b, widget)
+			createWorkers(b, widget, 1, workers)
+		}
+	}
 	runTraceCases(t, "converges", []traceCase{
+		{name: "paused before it was ready", references: against(servedWidget(1, ready, time.Minute, editedTo(1))), run: servedWidget(0, "{}", pastEveryDeadline, edit), abstention: "another point of its work"},
+		{name: "edited before it was ready", references: against(servedWidget(1, ready, time.Minute, editedTo(2))), run: servedWidget(0, "{}", pastEveryDeadline, edit), violation: "unset, against True"},
 		{name: "a stage is passed over", references: staged(corev1.PodSucceeded), run: stages("", corev1.PodSucceeded, complete, pastEveryDeadline)},
 		{name: "the end is not reached", references: staged(corev1.PodSucceeded), run: stages(started, corev1.PodSucceeded, started, pastEveryDeadline), violation: "[Complete].status unset"},
 		{name: "a service lacks a condition", references: staged(corev1.PodRunning), run: stages("", corev1.PodRunning, complete, pastEveryDeadline), violation: "[Started].status unset"},

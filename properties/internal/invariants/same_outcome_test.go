@@ -77,6 +77,24 @@ func TestSameOutcome(t *testing.T) {
 			}
 		})
 	}
+	// The operator lists its worker in a ConfigMap once it sees it run, which it does after lag.
+	hosts := func(lag time.Duration, listed string, phase corev1.PodPhase, wait time.Duration) func(*tracetest.Builder) {
+		return servedWidget(0, "{phase: Completed}", wait, func(b *tracetest.Builder, widget *unstructured.Unstructured) {
+			list := &corev1.ConfigMap{ObjectMeta: tracetest.Meta("hosts", widget), Data: map[string]string{"hosts": "none"}}
+			b.Put(theOperator, list)
+			pod, watching := createWorkers(b, widget, 0, 1)[0], b.Watch(theOperator, trace.Ref{Resource: "pods"})
+			running := b.Put("kubelet", pod)
+			b.Wait(lag)
+			b.Deliver(watching, running)
+			list.Data = map[string]string{"hosts": listed}
+			b.Put(theOperator, list)
+			pod.Status.Phase = phase
+			b.Put("kubelet", pod)
+		})
+	}
+	listed := func(phase corev1.PodPhase) []func(*tracetest.Builder) {
+		return against(hosts(0, "worker", phase, time.Minute))
+	}
 	succeeded := against(history("[{state: Succeeded}]", time.Minute))
 	runTraceCases(t, "same-outcome", []traceCase{
 		{name: "lost reply taken for failure", references: reference, run: failed(failures(1, trace.Reply{Fault: "lost-reply"})), violation: "status.phase Failed, against Running without the faults"},
@@ -92,6 +110,9 @@ func TestSameOutcome(t *testing.T) {
 		{name: "a Job is never stopped", references: against(secondJob(false, true, time.Minute)), run: secondJob(false, false, pastEveryDeadline), violation: "1 live jobs, against 0"},
 		{name: "an ended Job is never removed", references: against(secondJob(true, true, time.Minute)), run: secondJob(true, false, pastEveryDeadline), violation: "1 live jobs, against 0"},
 		{name: "a finished job is not run again", references: against(rerun(time.Minute, true, time.Minute)), run: rerun(time.Minute, false, pastEveryDeadline), violation: "no new pods after it was edited"},
+		{name: "a job ends unseen", references: listed(corev1.PodSucceeded), run: hosts(10*time.Second, "none", corev1.PodSucceeded, pastEveryDeadline)},
+		{name: "a job is seen in time", references: listed(corev1.PodSucceeded), run: hosts(0, "none", corev1.PodSucceeded, pastEveryDeadline), violation: "data.hosts none"},
+		{name: "a service is seen late", references: listed(corev1.PodRunning), run: hosts(10*time.Second, "none", corev1.PodRunning, pastEveryDeadline), violation: "data.hosts none"},
 		{name: "an edit meets it at work", references: against(rerun(time.Minute, true, time.Minute)), run: rerun(time.Second, false, pastEveryDeadline)},
 		{name: "it is never run again", references: against(rerun(time.Minute, false, time.Minute)), run: rerun(time.Minute, false, pastEveryDeadline)},
 		{name: "ran twice", references: reference, violation: "made 3 pods of one role", run: servedWidget(1, running, time.Minute, func(b *tracetest.Builder, widget *unstructured.Unstructured) {

@@ -54,7 +54,7 @@ func NewManager(p Process, config *rest.Config, options manager.Options) (manage
 	if err != nil {
 		return nil, fmt.Errorf("create the manager: %w", err)
 	}
-	return probedManager{mgr, p.Probe}, nil
+	return probedManager{gated(mgr), p.Probe}, nil
 }
 
 // electAs names the lease's holder. The default has the real host's name in it.

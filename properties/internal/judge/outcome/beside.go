@@ -1,7 +1,6 @@
 package outcome
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -172,12 +171,8 @@ func (p Pair) endings(o *history.Object, got fields.Fields, of func(Side) fields
 
 // endValue says secret in place of what a Secret holds.
 func endValue(o *history.Object, value, secret string) string {
-	switch {
-	case o.Resource == "secrets" && value != "":
+	if o.Resource == "secrets" && value != "" {
 		return secret
-	case shown(value) != cmp.Or(value, "unset"):
-		return "a text " + shown(value)
-	default:
-		return shown(value)
 	}
+	return shown(value)
 }

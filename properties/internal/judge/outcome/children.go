@@ -32,7 +32,7 @@ func (p Pair) children(seq int, ignored func(string) bool) *Difference {
 			value, has := got[path]
 			_, steady := want[path]
 			switch {
-			case value == present[path] || ignored(path):
+			case value == present[path] || ignored(path) || p.skippedIn(child.Ref, path):
 			case steady && !byChance(path, want[path]):
 				return differs(child, path, value, want[path])
 			case !has && p.References[0].setByOperator(child.Ref, path) && !keyVaries(path, got):
@@ -41,6 +41,18 @@ func (p Pair) children(seq int, ignored func(string) bool) *Difference {
 		}
 	}
 	return nil
+}
+
+// skippedIn is [Pair.skipped] for a field of a child, such as a list of the workers that are up.
+func (p Pair) skippedIn(ref trace.Ref, path string) bool {
+	reference := p.References[0]
+	end := reference.endOfWork()
+	if end == nil || p.endOfWork() == nil || !fields.StatusOf(p.Subject.Latest()).Done() || p.Run.LongestHoldUp() < specActedOn {
+		return false
+	}
+	child := reference.Run.Named(ref, reference.Run.End())
+	then := fields.Of(child.At(end.Seq))[path]
+	return then != fields.Of(child.Created().Change.Object)[path] && then == reference.Run.fieldsOf(child)[path]
 }
 
 // keyVaries reports whether a path holds a name that is chosen anew in each run, and

@@ -72,7 +72,7 @@ func (p Pair) lasting(all []Pair, at func(seq int) *Difference) (*Difference, st
 	}
 	if !p.InStep() {
 		// Whichever specs the operator saw, the last one should come to work.
-		if at, d = p.Unreached, p.Unreached(p.Run.End()); d == nil {
+		if at, d = p.Unreached, p.Unreached(p.Run.End()); d == nil || !p.References[0].provesLastSpec() {
 			return nil, "an edit met the operator at another point of its work than in the reference"
 		}
 	}

@@ -28,6 +28,17 @@ func (p Pair) InStep() bool {
 	return true
 }
 
+// provesLastSpec reports whether the operator did any work under the last spec. If not, that may be
+// one that it pauses at or refuses, and whatever the subject has reached is from an earlier one.
+func (s Side) provesLastSpec() bool {
+	edits := s.Edits()
+	return len(edits) == 0 || slices.ContainsFunc(s.Family(), func(o *history.Object) bool {
+		return slices.ContainsFunc(o.Writes, func(write *trace.Event) bool {
+			return write.Seq > edits[len(edits)-1].Seq && s.Run.IsOperator(write.Process)
+		})
+	})
+}
+
 // outran reports whether a pod that was at work at an edit finished while faults still kept the
 // operator from acting on that edit. A job that is suspended too late has rightly completed.
 func (s Side) outran(edit *trace.Event) bool {
