@@ -32,7 +32,9 @@ measure() {
 	measure "$old" release "$@"
 	printf ', '
 	measure "$PWD" current "$@"
-	printf '}\n'
+	# The last release cannot start this one.
+	go run ./internal/exact/cmd/exactgo -C examples/spark-operator test -vet=off -count=1 -timeout=0 -run '^TestBenchSpark$' . -fieldbench.out="$old/result.json" "$@" >&2
+	printf ', "spark": %s}\n' "$(cat "$old/result.json")"
 } >"$old/both.json"
 mv "$old/both.json" out/bench-field.json
 cat out/bench-field.json

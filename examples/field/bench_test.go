@@ -28,12 +28,18 @@ func TestBenchJobSet(t *testing.T) {
 	fieldbench.Measure(t, jobSetSuite,
 		fieldbench.Bug{Name: "never-completes", Invariant: "converges", Text: "Completed"},
 		fieldbench.Bug{Name: "series-outlive-jobsets", Invariant: "bounded-growth", Text: "jobset_"},
-		fieldbench.Bug{Name: "namesake-completes", Invariant: "stands-alone", Text: "without ever having"})
+		fieldbench.Bug{Name: "namesake-completes", Invariant: "stands-alone", Text: "without ever having"},
+		fieldbench.Bug{Name: "completions-missing", Invariant: "writes-are-valid", Text: "spec.completions"},
+		fieldbench.Bug{Name: "followers-never-moved", Invariant: "reconciles-succeed", Text: "follower topology"})
 }
 
 func TestBenchAlertmanager(t *testing.T) {
 	fieldbench.Measure(t, alertmanagerSuite,
 		fieldbench.Bug{Name: "statefulset-lost", Invariant: "converges", Text: "0 live statefulsets"},
 		fieldbench.Bug{Name: "status-outlives-object", Invariant: "no-stale-entries", Text: "statusByObject"},
-		fieldbench.Bug{Name: "children-not-watched", Invariant: "restart-changes-nothing", Text: "create services"})
+		fieldbench.Bug{Name: "service-not-watched", Invariant: "restart-changes-nothing", Text: "create services"},
+		fieldbench.Bug{Name: "metrics-outlive-object", Invariant: "no-stale-entries", Text: "metrics.resources"},
+		fieldbench.Bug{Name: "deletion-missed", Invariant: "no-stale-entries", Text: "refTracker"},
+		fieldbench.Bug{Name: "selector-dropped", Invariant: "same-outcome", Text: "status.selector"},
+		fieldbench.Bug{Name: "name-too-long", Invariant: "writes-are-valid", Text: "create secrets"})
 }

@@ -13,5 +13,6 @@ import (
 func TestBenchKueue(t *testing.T) {
 	fieldbench.Measure(t, suite,
 		fieldbench.Bug{Name: "workload-create-spins", Invariant: "backs-off", Text: "create workloads"},
-		fieldbench.Bug{Name: "admission-spins", Invariant: "backs-off", Text: "patch workloads"})
+		fieldbench.Bug{Name: "admission-spins", Invariant: "backs-off", Text: "patch workloads"},
+		fieldbench.Bug{Name: "quota-exceeded", Invariant: "within-quota", Text: "CPUs"})
 }
