@@ -89,8 +89,6 @@ func unfinished(pod *corev1.Pod) bool {
 	return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 }
 
-func anyPod(*corev1.Pod) bool { return true }
-
 // killContainers ends the first container of the selected pods.
 func (in *injection) killContainers(code int, reason, outcome string) {
 	firstRuns := func(pod *corev1.Pod) bool {
