@@ -59,7 +59,7 @@ func imports(t *testing.T) map[string][]string {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && slices.Contains([]string{"examples", "testdata", ".git"}, entry.Name()):
+		case entry.IsDir() && slices.Contains([]string{"examples", "testdata", "out", ".git"}, entry.Name()):
 			return fs.SkipDir
 		case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
 			return nil

@@ -16,11 +16,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"pgregory.net/rapid"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/squall/squall/faults"
 	"github.com/squall/squall/properties"
+	"github.com/squall/squall/scenarios"
 	"github.com/squall/squall/sim"
 )
 
@@ -161,6 +163,8 @@ func TestAComparisonThatDoesNotReplayOnlyWarns(t *testing.T) {
 		return err
 	})
 	suite.Faults = []string{faults.ServerError}
+	// With no later step, nothing hides the one slip.
+	suite.Workload = scenarios.Workload{Scenarios: rapid.Just(scenarioOf(t, "steps: [{apply: Widget/web}]"))}
 	result, err := verified(t, suite)
 	require.NoError(t, err)
 	require.NotEmpty(t, result.Warnings)

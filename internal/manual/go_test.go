@@ -38,7 +38,7 @@ func assertingTests(t *testing.T) (tests []string) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && (entry.Name() == "testdata" || name == ".git" || name == "internal/manual"):
+		case entry.IsDir() && (entry.Name() == "testdata" || name == ".git" || name == "out" || name == "internal/manual"):
 			return fs.SkipDir
 		case !strings.HasSuffix(name, "_test.go") || strings.HasPrefix(read(t, name), "//go:build"):
 			return nil
