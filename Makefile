@@ -89,7 +89,7 @@ field:
 	scripts/field.sh $(FIELD)
 
 manual:
-	go test -vet=off -count=1 ./internal/manual -full
+	go test -vet=off -count=1 -timeout 30m ./internal/manual -full
 
 # One process draws scenarios and records their digests, and another plays each ten times more.
 replays:
