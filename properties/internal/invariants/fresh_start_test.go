@@ -3,6 +3,7 @@ package invariants
 import (
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/internal/testkit/tracetest"
@@ -40,4 +41,21 @@ func TestFreshStart(t *testing.T) {
 		cases[i].recipe, cases[i].references = freshStart, against(edited(data{"replicas": "3"}, ready, after))
 	}
 	runTraceCases(t, "fresh-start", cases)
+}
+
+func TestReplicasMayBeLeftToAnAutoscaler(t *testing.T) {
+	scaled := func(replicas int32, specs ...string) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			widget := tracetest.Custom("example.com/v1", "Widget", "web")
+			for _, spec := range specs {
+				b.Put(trace.User, tracetest.Set(widget, "spec", spec))
+			}
+			b.Put(theOperator, &appsv1.Deployment{ObjectMeta: tracetest.Meta("web", widget), Spec: appsv1.DeploymentSpec{Replicas: &replicas}})
+			healAndWait(b, pastEveryDeadline)
+		}
+	}
+	runTraceCases(t, "fresh-start", []traceCase{
+		{name: "dropped", recipe: freshStart, references: against(scaled(1, "{auto: true}")), run: scaled(2, "{replicas: 2}", "{auto: true}"), warning: "spec.replicas 2"},
+		{name: "changed", recipe: freshStart, references: against(scaled(1, "{replicas: 1}")), run: scaled(2, "{replicas: 2}", "{replicas: 1}"), violation: "spec.replicas 2"},
+	})
 }

@@ -37,8 +37,10 @@ func (p Pair) FromFresh(ignored func(path string) bool) (d *Difference, traced b
 			// An order that follows the history is no value of the user's.
 			stays := old.account(path, got[path]) && !holds(want, path, got[path])
 			lacks := current.account(path, want[path]) && !holds(got, path, want[path])
+			// To drop a count from the spec is how a user leaves it to an autoscaler, as it stands.
+			handedOver := path == "spec.replicas" && !lacks
 			switch {
-			case (stays || lacks) && updatable(child, path):
+			case (stays || lacks) && updatable(child, path) && !handedOver:
 				return differs(child, path, got[path], want[path]), true
 			case untraced == nil && (stays || lacks || !byChance(path, got[path]+want[path]) && child.Resource != "secrets"):
 				untraced = differs(child, path, got[path], want[path])
