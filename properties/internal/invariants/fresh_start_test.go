@@ -1,9 +1,11 @@
 package invariants
 
 import (
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/squall/squall/internal/testkit/tracetest"
@@ -51,11 +53,16 @@ func TestReplicasMayBeLeftToAnAutoscaler(t *testing.T) {
 				b.Put(trace.User, tracetest.Set(widget, "spec", spec))
 			}
 			b.Put(theOperator, &appsv1.Deployment{ObjectMeta: tracetest.Meta("web", widget), Spec: appsv1.DeploymentSpec{Replicas: &replicas}})
+			if strings.Contains(specs[len(specs)-1], "max") {
+				target := autoscalingv2.CrossVersionObjectReference{Kind: "Deployment", Name: "web"}
+				b.Put(theOperator, &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: tracetest.Meta("web", widget), Spec: autoscalingv2.HorizontalPodAutoscalerSpec{ScaleTargetRef: target}})
+			}
 			healAndWait(b, pastEveryDeadline)
 		}
 	}
 	runTraceCases(t, "fresh-start", []traceCase{
 		{name: "dropped", recipe: freshStart, references: against(scaled(1, "{auto: true}")), run: scaled(2, "{replicas: 2}", "{auto: true}"), warning: "spec.replicas 2"},
+		{name: "autoscaled", recipe: freshStart, references: against(scaled(1, "{replicas: 1, max: 3}")), run: scaled(2, "{replicas: 2}", "{replicas: 1, max: 3}"), warning: "spec.replicas 2"},
 		{name: "changed", recipe: freshStart, references: against(scaled(1, "{replicas: 1}")), run: scaled(2, "{replicas: 2}", "{replicas: 1}"), violation: "spec.replicas 2"},
 	})
 }

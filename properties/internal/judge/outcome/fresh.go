@@ -37,8 +37,8 @@ func (p Pair) FromFresh(ignored func(path string) bool) (d *Difference, traced b
 			// An order that follows the history is no value of the user's.
 			stays := old.account(path, got[path]) && !holds(want, path, got[path])
 			lacks := current.account(path, want[path]) && !holds(got, path, want[path])
-			// To drop a count from the spec is how a user leaves it to an autoscaler, as it stands.
-			handedOver := path == "spec.replicas" && !lacks
+			// A count is left to an autoscaler as it stands. To drop it from the spec is one way to do that.
+			handedOver := path == "spec.replicas" && (!lacks || p.Run.autoscaled(child))
 			switch {
 			case (stays || lacks) && updatable(child, path) && !handedOver:
 				return differs(child, path, got[path], want[path]), true
@@ -48,6 +48,14 @@ func (p Pair) FromFresh(ignored func(path string) bool) (d *Difference, traced b
 		}
 	}
 	return cmp.Or(untraced, p.count(end, true)), false
+}
+
+// autoscaled reports whether a HorizontalPodAutoscaler has the object as its target.
+func (r *Run) autoscaled(target *history.Object) bool {
+	return slices.ContainsFunc(r.Objects, func(o *history.Object) bool {
+		return o.Resource == "horizontalpodautoscalers" && o.Doomed == nil && o.Namespace == target.Namespace &&
+			r.fieldsOf(o)["spec.scaleTargetRef.name"] == target.Name
+	})
 }
 
 // missingChild leaves out claims and Secrets, which an operator may keep from before in their place.
