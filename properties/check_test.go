@@ -147,6 +147,16 @@ func TestABrokenSuiteNamesItsCause(t *testing.T) {
 	}
 }
 
+func TestAFailedStartSaysWhatARealPodWouldHaveHad(t *testing.T) {
+	suite := mirrorSuite(mirror.Sound)
+	suite.Deploy = []string{"../sim/testdata/deploy"}
+	suite.Operator = sim.Manager(scheme.Scheme, func(ctrl.Manager) error { return errors.New("no certificate") })
+	err := properties.Verify(t, suite)
+	require.ErrorContains(t, err, "could not start: set-up failed: no certificate")
+	require.ErrorContains(t, err, "note: operator starts without the Secret serving-certificate")
+	assert.Equal(t, !exact.Enabled(), strings.Contains(err.Error(), "no service account files"), err)
+}
+
 func TestWhatIsNotModelledIsNeverTheOperatorsFault(t *testing.T) {
 	suite := mirrorSuite(mirror.Remembers)
 	suite.Rules.Invariants = []properties.Invariant{properties.Always("never", func(*properties.State) error { return errors.New("no") })}

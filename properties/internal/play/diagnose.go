@@ -1,9 +1,11 @@
 package play
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/squall/squall/internal/exact"
 	"github.com/squall/squall/sim/trace"
 )
 
@@ -27,7 +29,7 @@ func diagnoseStart(t *trace.Trace) error {
 		case event.Name == trace.ProcessExited && event.Message == "":
 			return fmt.Errorf("%s returned as it started: it must run until its context ends", event.Process)
 		case event.Name == trace.ProcessExited:
-			return fmt.Errorf("%s could not start: %s%s", event.Process, event.Message, adviceFor(event.Message))
+			return fmt.Errorf("%s could not start: %s%s", event.Process, event.Message, cmp.Or(adviceFor(event.Message), lacking(t)))
 		}
 	}
 	return diagnoseSetUp(t)
@@ -66,4 +68,16 @@ func adviceFor(message string) string {
 		}
 	}
 	return ""
+}
+
+// lacking lists what a real pod would have had. An operator's own message seldom names it.
+func lacking(t *trace.Trace) string {
+	var notes strings.Builder
+	for event := range t.Of(trace.Note) {
+		notes.WriteString("\nnote: " + event.Message)
+	}
+	if !exact.Enabled() {
+		notes.WriteString("\nnote: the stock runtime has no service account files, such as the namespace; if the operator needs them, use `squall test`")
+	}
+	return notes.String()
 }
