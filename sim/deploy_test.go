@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -103,6 +104,39 @@ func TestEachOperatorTakesTheDeploymentOfItsName(t *testing.T) {
 	folder := folderOf(t, map[string]string{"a.yaml": deployment("x-controller", 1), "b.yaml": deployment("x-webhook", 2)})
 	options := sim.Options{Deploy: []string{folder}, Operators: []sim.Operator{{Program: tellsItsArguments}, {Name: "webhook", Program: tellsItsArguments}}}
 	assert.Equal(t, []string{"operator as x-controller", "webhook-1 as x-webhook", "webhook-2 as x-webhook"}, startedAs(run(t, options, 0)))
+}
+
+func TestTheBodyWaitsForShippedWebhooks(t *testing.T) {
+	const admits = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: a},
+  webhooks: [{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: "https://a.example.com/a"}}]}`
+	const converts = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: as.example.com},
+  spec: {group: example.com, scope: Cluster, names: {kind: A, plural: as},
+    versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}],
+    conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "https://a.example.com/a"}}}}}`
+	for name, test := range map[string]struct {
+		shipped            string
+		servesAt, startsAt time.Duration
+	}{
+		"at once":            {admits, 0, time.Second},
+		"late":               {admits, 7 * time.Second, 8 * time.Second},
+		"late, to convert":   {converts, 7 * time.Second, 8 * time.Second},
+		"never":              {admits, time.Hour, 62 * time.Second},
+		"with none to serve": {deployment("a", 1), time.Hour, time.Second},
+	} {
+		options := sim.Options{Deploy: []string{folderOf(t, map[string]string{"a.yaml": test.shipped})}}
+		options.Operators = []sim.Operator{{Program: func(ctx context.Context, p *sim.Process) error {
+			select {
+			case <-time.After(test.servesAt):
+				p.ServeWebhook("/a", http.NotFoundHandler())
+			case <-ctx.Done():
+			}
+			<-ctx.Done()
+			return nil
+		}}}
+		sim.Test(t, options, func(t *testing.T, w *sim.World) {
+			assert.Equal(t, test.startsAt, time.Since(w.Trace().Start), name)
+		})
+	}
 }
 
 func TestAChartIsRenderedWithItsValues(t *testing.T) {

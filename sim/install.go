@@ -28,6 +28,8 @@ type installs struct {
 	// deployed are the objects of Options.Deploy, and deployments has each operator's own or nil.
 	deployed    []manifest.Document
 	deployments []*deploy.Deployment
+	// shipsWebhooks is whether Options.Deploy has a webhook, for admission or conversion.
+	shipsWebhooks bool
 }
 
 // parsedInstalls is keyed by content, so that a large CRD is parsed once per process.

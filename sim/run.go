@@ -177,6 +177,9 @@ func (w *World) boot(installs installs) error {
 	} else {
 		w.Advance(bootTime)
 	}
+	if installs.shipsWebhooks && len(w.options.Operators) > 0 {
+		w.awaitWebhooks()
+	}
 	return nil
 }
 

@@ -8,13 +8,19 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/squall/squall/internal/manifest"
 	"github.com/squall/squall/sim/internal/apiserver"
 )
 
 // webhookTimeout is the real server's default.
 const webhookTimeout = 10 * time.Second
+
+// webhookPatience is how long the body waits for an operator to serve the webhooks that it ships.
+const webhookPatience = time.Minute
 
 // ServeWebhook answers the API server's webhook calls to a path for as long as the
 // process lives. A [Manager] does this for the webhooks registered with it.
@@ -31,6 +37,34 @@ func (p *Process) webhook(path string) http.Handler {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.webhooks[path]
+}
+
+func (p *Process) servesWebhooks() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.webhooks) > 0
+}
+
+func configuresWebhooks(d manifest.Document) bool {
+	return strings.HasSuffix(d.Object.GetKind(), "WebhookConfiguration")
+}
+
+func convertsByWebhook(crd *apiserver.CRD) bool {
+	conversion := crd.Object.Spec.Conversion
+	return conversion != nil && conversion.Webhook != nil
+}
+
+// awaitWebhooks waits as a user does for a Deployment to be ready. An operator that makes
+// its own certificate serves no webhook until it has seen that mounted.
+func (w *World) awaitWebhooks() {
+	serving := func() bool { return slices.ContainsFunc(w.roster.all, (*Process).servesWebhooks) }
+	if len(w.options.Webhooks) > 0 || serving() {
+		return
+	}
+	for waited := time.Duration(0); waited < webhookPatience && !serving(); waited += bootTime {
+		w.Advance(bootTime)
+	}
+	w.Advance(bootTime) // its controllers may start only now
 }
 
 // callWebhook keeps the world running while it waits, as a handler may make
