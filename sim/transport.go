@@ -55,6 +55,9 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		site: callsite.Caller(), reconcile: controller.ReconcileIDFromContext(request.Context()),
 	}
 	t.post(func() { t.whenRunning(x.send) })
+	if holdsRecorderLock(request) {
+		return echoSeries(request, body)
+	}
 	select {
 	case o := <-x.outcome:
 		return o.response, o.err

@@ -111,3 +111,15 @@ func resolve(pc uintptr) Site {
 	}
 	return Site{line, shortFunction(frame.Function), frame.File, frame.Line}
 }
+
+// Within reports whether one of these functions, by qualified name, is on the stack.
+func Within(functions ...string) bool {
+	var pcs [48]uintptr
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs[:])])
+	for {
+		frame, more := frames.Next()
+		if found := slices.Contains(functions, frame.Function); found || !more {
+			return found
+		}
+	}
+}
