@@ -66,3 +66,28 @@ func TestReplicasMayBeLeftToAnAutoscaler(t *testing.T) {
 		{name: "changed", recipe: freshStart, references: against(scaled(1, "{replicas: 1}")), run: scaled(2, "{replicas: 2}", "{replicas: 1}"), violation: "spec.replicas 2"},
 	})
 }
+
+func TestATemplateMayShapeOnlyWhatIsMadeLater(t *testing.T) {
+	// stamped has a widget whose child is made from a template. After an edit, the child gets rewritten, if that is given.
+	stamped := func(made, edit string, rewritten map[string]string) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			template := tracetest.Custom("example.com/v1", "Template", "base")
+			b.Put(trace.User, tracetest.Set(template, "spec", "{zone: "+made+"}"))
+			child := &corev1.ConfigMap{ObjectMeta: tracetest.Meta("web", applyWidget(b, "web")), Data: map[string]string{"zone": made}}
+			b.Put(theOperator, child)
+			if edit != "" {
+				b.Put(trace.User, tracetest.Set(template, "spec", "{zone: "+edit+"}"))
+			}
+			if rewritten != nil {
+				child.Data = rewritten
+				b.Put(theOperator, child)
+			}
+			healAndWait(b, pastEveryDeadline)
+		}
+	}
+	fresh := against(stamped("new-zone", "", nil))
+	runTraceCases(t, "fresh-start", []traceCase{
+		{name: "left alone", recipe: freshStart, references: fresh, run: stamped("old-zone", "new-zone", nil), warning: "data.zone old-zone"},
+		{name: "carried over in part", recipe: freshStart, references: fresh, run: stamped("old-zone", "new-zone", map[string]string{"zone": "old-zone,new-zone"}), violation: "data.zone old-zone,new-zone"},
+	})
+}

@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -47,5 +48,42 @@ func TestRestartChangesNothing(t *testing.T) {
 		restartCase(traceCase{name: "repaired at once"}, time.Minute, repaired(time.Second), nothing),
 		restartCase(traceCase{name: "repaired by a timer", warning: "only after 5m0s"}, time.Minute, repaired(5*time.Minute), nothing),
 		restartCase(traceCase{name: "a note of the time", warning: "data.key"}, pastEveryDeadline, nothing, writes(theOperator, "2027-01-01T03:00:00Z")),
+	})
+}
+
+func TestATimerThatReplacesChildrenIsNotTheRestart(t *testing.T) {
+	// replaced makes a child anew after each wait, and once more after the restart.
+	replaced := func(c traceCase, waits ...time.Duration) traceCase {
+		play := func(b *tracetest.Builder, restart bool) {
+			widget := applyWidget(b, "web")
+			child := &corev1.ConfigMap{ObjectMeta: tracetest.Meta("web", widget)}
+			b.Put(theOperator, child)
+			replace := func(n int) {
+				b.Delete(theOperator, child)
+				child = &corev1.ConfigMap{ObjectMeta: tracetest.Meta(fmt.Sprint("web-", n), widget)}
+				b.Put(theOperator, child)
+			}
+			b.Heal()
+			left := pastEveryDeadline
+			for i, wait := range waits {
+				b.Wait(wait)
+				left -= wait
+				replace(i)
+			}
+			b.Wait(left)
+			b.Settle()
+			if restart {
+				replace(len(waits))
+			}
+		}
+		c.recipe, c.run = restarted, func(b *tracetest.Builder) { play(b, false) }
+		c.references = against(func(b *tracetest.Builder) { play(b, true) })
+		return c
+	}
+	const fifth = pastEveryDeadline / 5
+	runTraceCases(t, "restart-changes-nothing", []traceCase{
+		replaced(traceCase{name: "all through the rest", warning: "delete configmaps/web-3"}, fifth, fifth, fifth, fifth),
+		replaced(traceCase{name: "only early", violation: "delete configmaps/web-1"}, fifth, fifth),
+		replaced(traceCase{name: "once, late", violation: "delete configmaps/web-0"}, 4*fifth),
 	})
 }

@@ -8,12 +8,32 @@ import (
 
 	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/internal/history/fields"
+	"github.com/squall/squall/sim/trace"
 )
 
 // FromFresh returns how an edited subject differs from one that was created with its last
 // spec. traced is set if the difference leads back to what the user wrote. Much else
 // rightly differs: hashes, revisions, and what an operator keeps on purpose.
 func (p Pair) FromFresh(ignored func(path string) bool) (d *Difference, traced bool) {
+	d, traced = p.firstFromFresh(ignored)
+	return d, traced && !p.mayBeStamped()
+}
+
+// mayBeStamped reports whether the user edited only other objects, and the operator then left the
+// children alone. A template or a class is often meant to shape only what is made later.
+func (p Pair) mayBeStamped() bool {
+	edits := p.Edits()
+	own := func(edit *trace.Event) bool { return p.Run.Subject(p.Run.ByUID(edit.Change.UID)) == p.Subject }
+	if len(edits) == 0 || slices.ContainsFunc(edits, own) {
+		return false
+	}
+	answers := func(write *trace.Event) bool {
+		return write.Seq > edits[len(edits)-1].Seq && p.Run.IsOperator(write.Process) && (write.Call == nil || write.Call.Subresource != "status")
+	}
+	return !slices.ContainsFunc(p.Family(), func(child *history.Object) bool { return slices.ContainsFunc(child.Writes, answers) })
+}
+
+func (p Pair) firstFromFresh(ignored func(path string) bool) (d *Difference, traced bool) {
 	end := p.Run.End()
 	if d := cmp.Or(p.missingChild(), p.Unreached(end)); d != nil {
 		return d, true

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/squall/squall/internal/history"
 	"github.com/squall/squall/internal/history/fields"
@@ -12,8 +13,8 @@ import (
 )
 
 // AcrossRestart returns the first thing that operators changed in after, which is the run
-// before and then a restart. certain is false if only a record of the start may have changed.
-// The difference's text follows "made the operator".
+// before and then a restart. certain is false if that may be only a record of the start, or periodic
+// work. The difference's text follows "made the operator".
 func AcrossRestart(before, after *Run, ignored func(path string) bool) (d *Difference, certain bool) {
 	var doubtful *Difference
 	for _, o := range after.Objects {
@@ -28,10 +29,18 @@ func AcrossRestart(before, after *Run, ignored func(path string) bool) (d *Diffe
 			if earlier := before.Named(o.Ref, before.End()); earlier != nil {
 				lost = earlier.LastWrite()
 			}
-			return &Difference{"create " + o.Resource, "create " + o.Ref.String(), lost}, true
+			made := &Difference{"create " + o.Resource, "create " + o.Ref.String(), lost}
+			if !before.keepsReplacing(subject, o.Resource) {
+				return made, true
+			}
+			doubtful = cmp.Or(doubtful, made)
 		case was == nil || was.Doomed != nil:
 		case o.Doomed != nil:
-			return &Difference{"delete " + o.Resource, "delete " + o.Ref.String(), was.LastWrite()}, true
+			deleted := &Difference{"delete " + o.Resource, "delete " + o.Ref.String(), was.LastWrite()}
+			if !before.keepsReplacing(subject, o.Resource) {
+				return deleted, true
+			}
+			doubtful = cmp.Or(doubtful, deleted)
 		default:
 			changed, sure := changedField(before, after, was, o, ignored)
 			if sure {
@@ -41,6 +50,19 @@ func AcrossRestart(before, after *Run, ignored func(path string) bool) (d *Diffe
 		}
 	}
 	return doubtful, false
+}
+
+// keepsReplacing reports whether the operator makes such children again and again by itself,
+// until late in the rest. One more after a restart may then be only its timer.
+func (r *Run) keepsReplacing(subject *history.Object, resource string) bool {
+	rest := max(r.HealedAt(), r.lastInput)
+	var times []time.Duration
+	for _, o := range r.Objects {
+		if of := r.Subject(o); of != nil && of.UID == subject.UID && o.Resource == resource && r.IsOperator(o.Maker()) && o.Created().At > rest {
+			times = append(times, o.Created().At)
+		}
+	}
+	return len(times) > 1 && slices.Max(times)-slices.Min(times) >= time.Minute && slices.Max(times) > (rest+r.Duration())/2
 }
 
 func changedField(before, after *Run, was, is *history.Object, ignored func(string) bool) (d *Difference, certain bool) {
