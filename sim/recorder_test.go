@@ -17,7 +17,7 @@ import (
 	"github.com/squall/squall/sim/trace"
 )
 
-// The recorder's two timers fall together every half hour, and one sends under their lock.
+// Every half hour the recorder updates a series, and holds its lock until the reply.
 func TestALongSeriesOfEventsDoesNotStopTheClock(t *testing.T) {
 	const repeats = 600
 	complains := func(ctx context.Context, p *sim.Process) error {
@@ -27,6 +27,7 @@ func TestALongSeriesOfEventsDoesNotStopTheClock(t *testing.T) {
 			return err
 		}
 		recorder := broadcaster.NewRecorder(scheme.Scheme, "keeper")
+		time.Sleep(time.Microsecond) // so that events come while an update is on its way
 		for range repeats {
 			recorder.Eventf(&corev1.ObjectReference{Kind: "Pod", Namespace: "default", Name: "a"}, nil, corev1.EventTypeWarning, "Stuck", "Start", "again")
 			time.Sleep(time.Minute)
