@@ -153,9 +153,7 @@ func judgeRole(e *judge.Evidence, pair outcome.Pair, children []*history.Object,
 			return
 		}
 		previous := live[len(live)-1].Created()
-		// With generated names, nothing but a live list tells whether such a create went
-		// through. Removing the surplus later is the most that the stock controllers do.
-		unsure := extra.At-previous.At >= expectationPatience || h.LifeOf(previous) != h.LifeOf(extra) || slices.ContainsFunc(live, func(o *history.Object) bool { return unconfirmed(h, o) || hidden(h, o, extra) }) || catchingUp(h, extra)
+		unsure := couldNotKnow(h, live, children[i])
 		trimmed := slices.ContainsFunc(append(live, children[i]), func(o *history.Object) bool { return o.Doomed != nil })
 		if unsure && !trimmed && e.Await(e.Deadline()) {
 			return
@@ -164,6 +162,26 @@ func judgeRole(e *judge.Evidence, pair outcome.Pair, children []*history.Object,
 			"%s had %d live %s of one role, against at most %d without the faults", pair.Subject.Ref, len(live)+1, children[i].Resource, allowed)
 		return
 	}
+}
+
+// couldNotKnow reports whether the maker of child may not have known of the live ones. With generated
+// names, nothing but a live list tells whether such a create went through. Removing the surplus
+// later is the most that the stock controllers do. A surplus owner passes that on to its children.
+func couldNotKnow(h *history.History, live []*history.Object, child *history.Object) bool {
+	previous, extra := live[len(live)-1].Created(), child.Created()
+	if extra.At-previous.At >= expectationPatience || h.LifeOf(previous) != h.LifeOf(extra) || catchingUp(h, extra) ||
+		slices.ContainsFunc(live, func(o *history.Object) bool { return unconfirmed(h, o) || hidden(h, o, extra) }) {
+		return true
+	}
+	var owners []*history.Object
+	for _, o := range append(slices.Clone(live), child) {
+		if o.Owner == nil || o.Owner.Created().Seq >= o.Created().Seq || !h.IsOperator(o.Owner.Maker()) || slices.Contains(owners, o.Owner) {
+			return false
+		}
+		owners = append(owners, o.Owner)
+	}
+	slices.SortFunc(owners, func(a, b *history.Object) int { return a.Created().Seq - b.Created().Seq })
+	return couldNotKnow(h, owners[:len(live)], owners[len(live)])
 }
 
 // catchingUp reports whether a write came from a process that had just started on an outdated list.

@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -67,5 +68,35 @@ func TestNoDuplicates(t *testing.T) {
 			b.Put(theOperator, tracetest.Pod("web-head", widget, "role", "head"))
 		})},
 		{name: "the reference skipped a spec", abstention: "may have skipped a spec", references: against(scale(2)), run: scale(5)},
+	})
+}
+
+func TestASurplusOwnerExcusesItsOwnChildren(t *testing.T) {
+	// pool has members with a claim each. The reply to the first member's create is as given, and only that member is kept.
+	pool := func(reply trace.Reply, names ...string) func(*tracetest.Builder) {
+		return func(b *tracetest.Builder) {
+			widget := applyWidget(b, "web")
+			var made []trace.Object
+			for i, name := range names {
+				// Each has a role of its own, so that only the claims are judged.
+				member := &corev1.ConfigMap{ObjectMeta: tracetest.Meta(name, widget)}
+				call := b.Send(trace.Call{Verb: "create", Ref: trace.Ref{Resource: "configmaps"}})
+				b.Commit(call, member)
+				b.Answer(call, []trace.Reply{reply, {Code: 201}}[i])
+				claim := &corev1.PersistentVolumeClaim{ObjectMeta: tracetest.Meta(fmt.Sprint("data-", i), member)}
+				b.Put(theOperator, claim)
+				made = append(made, member, claim)
+			}
+			for _, surplus := range made[2:] {
+				b.Delete(theOperator, surplus)
+			}
+			healAndWait(b, pastEveryDeadline)
+		}
+	}
+	const two = "2 live persistentvolumeclaims"
+	reference := against(pool(trace.Reply{Code: 201}, "a"))
+	runTraceCases(t, "no-duplicates", []traceCase{
+		{name: "its reply was lost", references: reference, run: pool(trace.Reply{Fault: "lost-reply"}, "a", "b"), warning: two},
+		{name: "it was confirmed", references: reference, run: pool(trace.Reply{Code: 201}, "a", "b"), violation: two},
 	})
 }
