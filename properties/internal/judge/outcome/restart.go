@@ -23,31 +23,27 @@ func AcrossRestart(before, after *Run, ignored func(path string) bool) (d *Diffe
 			continue
 		}
 		was := before.ByUID(o.UID)
+		var changed *Difference
+		var sure bool
 		switch {
 		case was == nil && o.Doomed == nil && !history.Finished(o.Latest()):
 			var lost *trace.Event
 			if earlier := before.Named(o.Ref, before.End()); earlier != nil {
 				lost = earlier.LastWrite()
 			}
-			made := &Difference{"create " + o.Resource, "create " + o.Ref.String(), lost}
-			if !before.keepsReplacing(subject, o.Resource) {
-				return made, true
-			}
-			doubtful = cmp.Or(doubtful, made)
+			changed = &Difference{"create " + o.Resource, "create " + o.Ref.String(), lost}
+			sure = !before.keepsReplacing(subject, o.Resource)
 		case was == nil || was.Doomed != nil:
 		case o.Doomed != nil:
-			deleted := &Difference{"delete " + o.Resource, "delete " + o.Ref.String(), was.LastWrite()}
-			if !before.keepsReplacing(subject, o.Resource) {
-				return deleted, true
-			}
-			doubtful = cmp.Or(doubtful, deleted)
+			changed = &Difference{"delete " + o.Resource, "delete " + o.Ref.String(), was.LastWrite()}
+			sure = !before.keepsReplacing(subject, o.Resource)
 		default:
-			changed, sure := changedField(before, after, was, o, ignored)
-			if sure {
-				return changed, true
-			}
-			doubtful = cmp.Or(doubtful, changed)
+			changed, sure = changedField(before, after, was, o, ignored)
 		}
+		if sure {
+			return changed, true
+		}
+		doubtful = cmp.Or(doubtful, changed)
 	}
 	return doubtful, false
 }
