@@ -46,7 +46,7 @@ func (in *installs) addDeployed(options Options) error {
 		return fmt.Errorf("%s: holds no Kubernetes objects", strings.Join(options.Deploy, ", "))
 	}
 	in.crds, in.places = append(in.crds, found.crds...), append(in.places, found.places...)
-	in.shipsWebhooks = slices.ContainsFunc(found.objects, configuresWebhooks) || slices.ContainsFunc(found.crds, convertsByWebhook)
+	in.shipsWebhooks = slices.ContainsFunc(found.objects, manifest.Document.ConfiguresWebhooks) || slices.ContainsFunc(found.crds, convertsByWebhook)
 	names := make([]string, len(options.Operators))
 	for i, operator := range options.Operators {
 		names[i] = operator.Name
@@ -75,7 +75,7 @@ func (w *World) install(in installs) error {
 			w.note(fmt.Sprintf("the %s %s is passed over, as the cluster has no such kind", kind, d.Object.GetName()))
 		} else if !known {
 			return d.Errorf("Kubernetes has no kind %s in %s", kind.Kind, d.Object.GetAPIVersion())
-		} else if configuresWebhooks(d) {
+		} else if d.ConfiguresWebhooks() {
 			webhooks = append(webhooks, d)
 		} else {
 			objects = append(objects, d)

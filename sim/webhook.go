@@ -9,10 +9,8 @@ import (
 	"net/http/httptest"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/squall/squall/internal/manifest"
 	"github.com/squall/squall/sim/internal/apiserver"
 )
 
@@ -43,10 +41,6 @@ func (p *Process) servesWebhooks() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return len(p.webhooks) > 0
-}
-
-func configuresWebhooks(d manifest.Document) bool {
-	return strings.HasSuffix(d.Object.GetKind(), "WebhookConfiguration")
 }
 
 func convertsByWebhook(crd *apiserver.CRD) bool {

@@ -31,6 +31,11 @@ type Document struct {
 	node   *yaml.Node
 }
 
+// ConfiguresWebhooks reports whether the object is a mutating or validating webhook configuration.
+func (d Document) ConfiguresWebhooks() bool {
+	return strings.HasSuffix(d.Object.GetKind(), "WebhookConfiguration")
+}
+
 // Read returns the objects in a path's [Sources]. It is an error if there are none.
 func Read(path string) ([]Document, error) {
 	sources, err := Sources(path)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -76,7 +75,7 @@ func Read(in Input) (*Set, error) {
 		}
 		// A chart may draw random values, which would make the digest differ each time.
 		installed = append(slices.DeleteFunc(more, func(d manifest.Document) bool {
-			return d.Object.GetKind() == "Secret" || strings.HasSuffix(d.Object.GetKind(), "WebhookConfiguration")
+			return d.Object.GetKind() == "Secret" || d.ConfiguresWebhooks()
 		}), installed...)
 	}
 	set := &Set{Origins: &Origins{}, Digest: digest(slices.Concat(documents, installed)), byName: map[string][]*Sample{}}
